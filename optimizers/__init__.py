@@ -1,0 +1,1 @@
+"""Problems, directions, step rules, constraints and the one run loop."""

@@ -1,0 +1,1 @@
+"""The server, its jobs, the command line and the client."""

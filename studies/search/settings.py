@@ -1,0 +1,91 @@
+"""The searches that a spec can name."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from halfstep.optimizers.errors import InputError
+from halfstep.optimizers.settings import Choice, Named
+
+SMALLEST, LARGEST = 1e-30, 1e30
+MAX_TRIALS = 10_000
+
+StepSize = Annotated[float, Field(ge=SMALLEST, le=LARGEST)]
+
+
+class Search(Named):
+    """What every search shares: its bounds, its budget and its ending."""
+
+    low: StepSize | None = Field(None, description="Never try a step size below this.")
+    high: StepSize | None = Field(None, description="Never try a step size above this.")
+    refine: bool = Field(True, description="Narrow the edge, run half of it, look below, confirm.")
+    tolerance: float | None = Field(
+        None,
+        ge=1e-4,
+        le=10,
+        description="The bracket's relative width: 0.01 for a sharp edge, otherwise 0.25.",
+    )
+    width: int | None = Field(
+        None, ge=1, le=1024, description="How many trials to propose at once."
+    )
+    start: StepSize | None = Field(None, description="An earlier recommendation to start from.")
+    max_trials: int = Field(MAX_TRIALS, ge=1, le=MAX_TRIALS, description="Stop after this many.")
+    budget: float | None = Field(None, gt=0, description="Stop after this many seconds.")
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.low and self.high and self.low >= self.high:
+            raise InputError(f"must be below high, {self.high:g}; got {self.low:g}", "low")
+        return self
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The limits that no trial crosses."""
+        return self.low or SMALLEST, self.high or LARGEST
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """Where to look first: 1e-5 to 1, or a range at least as wide beside a single bound."""
+        low = self.low or max(min(1e-5, (self.high or 1) * 1e-5), SMALLEST)
+        return low, self.high or min(max(1.0, low * 1e5), LARGEST)
+
+
+class Edge(Search):
+    """Brackets the edge in the fewest runs, from a curvature estimate where there is one."""
+
+    name: Literal["edge"] = "edge"
+
+
+class Grid(Search):
+    """Tries the given values: by default 1e-5, 1e-4, …, 1."""
+
+    name: Literal["grid"] = "grid"
+    values: list[StepSize] | None = Field(
+        None, min_length=1, max_length=MAX_TRIALS // 2, description="The step sizes to try."
+    )
+
+    @model_validator(mode="after")
+    def _within_bounds(self) -> Self:
+        low, high = self.bounds
+        for value in self.values or ():
+            if not low <= value <= high:
+                raise InputError(f"must lie between low and high; got {value:g}", "values")
+        return self
+
+
+class Random(Search):
+    """Draws step sizes log-uniformly between `low` and `high`: by default 1e-5 and 1."""
+
+    name: Literal["random"] = "random"
+    trials: int = Field(32, ge=1, le=MAX_TRIALS // 2, description="How many to draw.")
+
+
+class Hyperband(Search):
+    """Runs Hyperband's brackets over random step sizes, with steps as the resource."""
+
+    name: Literal["hyperband"] = "hyperband"
+    factor: int = Field(3, ge=2, le=5, description="One in this many goes on from each rung.")
+    rungs: int = Field(5, ge=1, le=6, description="The number of rungs in the widest bracket.")
+
+
+SEARCHES: Choice[Search] = Choice("search", Edge, Grid, Random, Hyperband)
