@@ -85,8 +85,9 @@ class Choice(Generic[Part]):
             raise input_error(error.errors()) from None
 
     def _pick(self, value: object) -> Part:
-        if isinstance(value, tuple(self.parts.values())):
-            return value
+        for part in self.parts.values():
+            if isinstance(value, part):
+                return value
         fields = {"name": value} if isinstance(value, str) else value
         if not isinstance(fields, Mapping) or not isinstance(fields.get("name"), str):
             raise InputError(f"give a name, or an object with a name: {', '.join(self.parts)}")

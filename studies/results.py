@@ -64,7 +64,7 @@ class StudyResult(Record):
     approximate: bool = Field(description="Whether the edge moves with the seed or the start.")
     complete: bool = Field(description="False if a budget or failed trials ended the study early.")
     holds_for: str = Field("", description="The steps, batch size and start that were measured.")
-    notes: list[str] = []
+    notes: list[str] = Field([], description="What else the user should know.")
     details: dict[str, Any] = Field(
         {}, description="What the kind of problem adds, such as `data` or `parabola`."
     )
