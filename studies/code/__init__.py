@@ -1,0 +1,1 @@
+"""Trials of users' own training: commands, callables and models."""
