@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 CURVE_POINTS = 16
 TAIL_SHARE = 0.1
 
-Ending = Literal["complete", "not_finite", "stopped", "failed"]
+Ending = Literal["complete", "not_finite", "stopped", "failed", "abandoned"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Losses:
     """The summary of one run. Every number in it is finite, or None."""
 
     ending: Ending
-    """`stopped` means at the task's ceiling; `failed` means crashed or timed out."""
+    """`stopped`: at the task's ceiling. `failed`: crashed or timed out. `abandoned`: by the study."""
     steps: int = 0
     """How far the run got, in steps where they are known and otherwise in losses."""
     spent: int = 0

@@ -1,0 +1,183 @@
+"""The ending that every search shares: widen, narrow, run half the edge, look below, confirm.
+
+Each round is worked out afresh from the evidence, so a verdict that a later run revises sends
+the search back to whichever stage it now needs.
+"""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+
+from halfstep.studies.evidence import REACH, tie
+from halfstep.studies.ledger import Ledger
+from halfstep.studies.results import Purpose
+from halfstep.studies.search.plan import Proposal
+from halfstep.studies.verdict import CLEAR, Run
+
+FURTHER_SEEDS = 2
+FAR = 1e3
+"""One run this far past the reach tells a method that never diverges from a distant edge."""
+PATIENCE = 3
+"""Failed trials in one stretch of step sizes after which the search leaves that stretch."""
+STEEP = 0.05
+"""A neighbour that gives up this share of the progress is worth a closer look."""
+
+
+class Ending:
+    """Works out the next round from the trials so far."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger, self.plan, self.evidence = ledger, ledger.plan, ledger.evidence
+        self.lattice, self.width = self.plan.lattice, self.plan.width
+        self.tried = {run.step_size for run in self.evidence.told}
+        self.low, self.high = self.plan.search.bounds
+
+    def next_round(self) -> list[Proposal]:
+        """The proposals of the first stage that has any; none when the study is done."""
+        stages: list[tuple[Purpose, Callable[[], list[float]]]] = [
+            ("widen", self._find_progress),
+            ("widen", self._find_divergence),
+            ("widen", self._find_stability),
+            ("narrow", self._narrow),
+            ("below", self._look_below),
+        ]
+        half = self.evidence.gamma_div and self.evidence.gamma_div / 2
+        for purpose, stage in stages:
+            fresh = [size for size in self.plan.bounded(stage()) if size not in self.tried]
+            if fresh:
+                return [
+                    Proposal("half" if purpose == "below" and size == half else purpose, size)
+                    for size in fresh[: self.width]
+                ]
+        return self._confirm()
+
+    def _find_progress(self) -> list[float]:
+        """With no clear progress yet, look wherever the loss is not known to stand still."""
+        if self.evidence.best is not None:
+            return []
+        runs = [run for run in self.evidence.told if run.losses.ending != "failed" or run.rose]
+        if not runs:
+            return self._beyond(-1)
+        smallest = runs[0]
+        if smallest.rose:
+            return self._beyond(-1)
+        upwards = [] if any(run.rose for run in runs) else self._beyond(+1)
+        change = next((pair for pair in pairwise(runs) if _differ(*pair)), None)
+        within = self._between(change[0].step_size, change[1].step_size, 2) if change else []
+        # A dead network is flat too, so only a loss that did not move at all rules out less.
+        unmoved = abs(smallest.progress) <= smallest.rounding
+        return within or upwards or ([] if unmoved else self._beyond(-1))
+
+    def _find_divergence(self) -> list[float]:
+        evidence = self.evidence
+        if evidence.best is None or evidence.ended_badly:
+            return []
+        if evidence.gamma_div is not None:
+            return self._settle_reach(evidence.gamma_div)
+        reach = evidence.reach
+        if evidence.told[-1].step_size < reach / 2:
+            last = self.lattice.shift(reach, -0.5) if math.isfinite(reach) else reach
+            return [min(size, last) for size in self._beyond(+1)]
+        probed = evidence.told[-1].step_size >= reach * FAR / 10
+        if probed and evidence.told[-1].losses.ending != "stopped":
+            return []
+        far = self.lattice.shift(reach, math.log2(FAR))
+        return [] if self._failures(evidence.stable[-1].step_size, math.inf) else [far]
+
+    def _settle_reach(self, spike: float) -> list[float]:
+        """A spike marks an edge only within reach, so find where the near-best runs begin."""
+        if not math.isfinite(self.evidence.reach):
+            return []
+        first = self.evidence.near_best[0].step_size
+        lower = max((size for size in self.tried if size < first), default=first / 16)
+        return self._between(lower, first, 1.2) if spike > lower * REACH else []
+
+    def _find_stability(self) -> list[float]:
+        lacking = self.evidence.gamma_div is not None and self.evidence.largest_stable is None
+        return self._beyond(-1) if lacking else []
+
+    def _narrow(self) -> list[float]:
+        stable, edge = self.evidence.largest_stable, self.evidence.gamma_div
+        if stable is None or edge is None:
+            return []
+        return self._between(stable, edge, 1 + self.plan.tolerance)
+
+    def _look_below(self) -> list[float]:
+        """Run half the edge, and surround the best step size with worse ones."""
+        evidence = self.evidence
+        if evidence.best is None:
+            return []
+        half = evidence.gamma_div and evidence.gamma_div / 2
+        wanted = [half] if half and half >= self.low else []
+        if evidence.choice is None:
+            return wanted if set(wanted) - self.tried else self._beyond(-1)
+        return wanted + self._anchor(evidence.choice) + self._surround(evidence.choice)
+
+    def _anchor(self, choice: Run) -> list[float]:
+        """Go down until a step size is plainly too small, past any plateau or chaos."""
+        lowest = self.evidence.candidates[0]
+        if self.plan.traits.quadratic:
+            return self._beyond(-1)[:1] if lowest is choice else []
+        plateau = lowest is choice or lowest in self.evidence.near_best[:1]
+        chaos = not lowest.calm and (lowest.clear or lowest.rose)
+        return self._beyond(-1)[: (self.width + 1) // 2] if plateau or chaos else []
+
+    def _surround(self, choice: Run) -> list[float]:
+        candidates = self.evidence.candidates
+        place = next(k for k, run in enumerate(candidates) if run is choice)
+        lower, upper = candidates[max(place - 1, 0) : place], candidates[place + 1 : place + 2]
+        wanted: list[float] = []
+        for neighbour in lower + upper:
+            drop = abs(choice.progress - neighbour.progress)
+            if drop <= tie(choice):
+                continue
+            steep = bool(lower and upper) and drop > STEEP * choice.progress
+            ratio = (2.0 if steep else 3.0) if self.width == 1 else (1.5 if steep else 2.0)
+            low, high = sorted((choice.step_size, neighbour.step_size))
+            wanted += self._between(low, high, ratio, (self.width + 1) // 2)
+        return wanted
+
+    def _confirm(self) -> list[Proposal]:
+        """Run the choice on further seeds."""
+        choice = self.evidence.choice
+        if choice is None or not self.plan.traits.stochastic:
+            return []
+        others = [run for run in self.evidence.at(choice.step_size) if not run.primary]
+        if any(run.losses.curve == choice.losses.curve for run in others):
+            return []  # The seed makes no difference.
+        seeds = range(self.plan.seed + 1 + len(others), self.plan.seed + 1 + FURTHER_SEEDS)
+        return [Proposal("confirm", choice.step_size, seed) for seed in seeds][: self.width]
+
+    def _beyond(self, direction: int) -> list[float]:
+        """Step sizes past all those tried, in strides that grow as the search goes on that way."""
+        tried = sorted(self.tried) or [self.plan.search.span[0]]
+        end = tried[-1] if direction > 0 else tried[0]
+        sound = [run.step_size for run in self.evidence.stable + self.evidence.diverged]
+        stretch = (max(sound, default=0), math.inf) if direction > 0 else (0, min(sound or [1e99]))
+        if end == (self.high if direction > 0 else self.low) or self._failures(*stretch):
+            return []
+        opened = [e.task.step_size for e in self.ledger.entries if e.proposal.purpose == "search"]
+        origin = max(opened) if direction > 0 else min(opened)
+        gone = abs(math.log2(end / origin))
+        stride = max(3 if self.width <= 4 else 2, round(gone / math.sqrt(self.width)))
+        strides = (min(stride * k, 256) for k in range(1, self.width + 1))
+        return [self.lattice.shift(end, direction * octaves) for octaves in strides]
+
+    def _between(self, low: float, high: float, ratio: float, width: int = 0) -> list[float]:
+        """The fewest step sizes that cut a gap down to `ratio` in the fewest rounds."""
+        if high <= low * ratio * (1 + 1e-12) or self._failures(low, high):
+            return []
+        inside = self.lattice.inside(low, high, self.tried)
+        stride = max(math.floor(math.log2(ratio) * self.lattice.per_octave + 1e-9), 1)
+        parts = max(math.ceil((len(inside) + 1) / stride), 2)
+        rounds = math.ceil(math.log(parts, (width or self.width) + 1) - 1e-9)
+        return self.lattice.spread(inside, math.ceil(parts ** (1 / rounds) - 1e-9) - 1)
+
+    def _failures(self, low: float, high: float) -> bool:
+        return sum(low < run.step_size < high for run in self.evidence.failed) >= PATIENCE
+
+
+def _differ(one: Run, other: Run) -> bool:
+    """Whether two runs without clear progress ended at plainly different losses."""
+    noise = CLEAR * math.hypot(one.error, other.error) + one.rounding
+    return other.rose or abs(one.progress - other.progress) > noise
