@@ -20,6 +20,7 @@ COMMANDS = {
     "datasets": "Upload, list and inspect datasets.",
     "token": "Print the token that the server asks for.",
     "backup": "Back up or restore the stored state.",
+    "copy": "Copy this home's SQLite state into PostgreSQL.",
 }
 
 server_option = click.option(

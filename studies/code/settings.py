@@ -58,8 +58,13 @@ class Command(Launch, CodeProblem):
             raise InputError("give either command, a name in the server's config.toml, or argv")
         return self
 
+    @property
+    def words(self) -> list[str]:
+        """Every text that may hold a placeholder."""
+        return [*self.argv, *self.env.values()]
+
     def runner(self, spec: "Spec", context: "Context") -> "Runner":
-        from halfstep.studies.code.command import command_runner
+        from halfstep.studies.code.command.launch import command_runner
 
         return command_runner(self, spec, context)
 

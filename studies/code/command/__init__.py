@@ -1,0 +1,1 @@
+"""Trials of any program, whose losses are read from what it prints."""

@@ -1,0 +1,117 @@
+"""Reads losses from a program's output as it comes."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from halfstep.studies.code.command.labels import LOSS_WORDS, Label, Rank, label_of
+from halfstep.studies.code.stream import LossStream
+from halfstep.studies.trials import Task
+
+LONGEST_LINE = 2**16
+MOST_SERIES = 64
+
+COLOUR = re.compile(r"\x1b\[[0-?]{0,40}[@-~]")
+
+_NUMBER = r"[-+]?(?>(?:\d{1,3}(?:,\d{3})+\.\d+|\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)"
+_OPENING = r"""["']?(?:[a-z][\w.]{0,20}\()?\[{0,3} ?"""  # Such as `tensor([` or `np.float64(`.
+_BETWEEN = (
+    r"""["']?(?: ?[(\[][^()\[\]]{0,30}[)\]])?"""  # `loss (nats)`, `loss[12]`
+    r"(?: (?:at|after|for|on|in|@) [^:=,|]{0,40}[:=]|\s{0,20}(?:[:=]|=>|->|is\b|of\b)|\s)\s{0,40}"
+)
+_ALONE = re.compile(rf"\s*+(?=.*[.n]|.*e[-+]){_OPENING}({_NUMBER})\]*(?:\)|, ?\w+=.*)?\s*$")
+_CELL = re.compile(r"[^\s,;|│]+")
+_IS_NUMBER = re.compile(_NUMBER).fullmatch
+_QUOTES_SOURCE = re.compile(r':\d+: \w*warning: |file ".{0,500}", line \d')
+_LOST_GRADIENT = re.compile(r"grad_norm\W{1,5}(?:nan|inf)")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+_UNNAMED = Label(Rank.UNNAMED, "a number alone on its line")
+
+_label_of = lru_cache(maxsize=1024)(label_of)
+
+
+class LossReader:
+    """Follows every series that could be the loss, and answers for the likeliest."""
+
+    def __init__(self, task: Task, metric: str | None = None, *, maximize: bool = False) -> None:
+        self._task, self._maximize, self._exact = task, maximize, metric is not None
+        name = re.escape(metric.lower()) if metric else rf"(?:{LOSS_WORDS})[\w/.-]{{0,40}}+"
+        self._name = re.compile(name)
+        self._named = re.compile(rf"({name})({_BETWEEN}){_OPENING}({_NUMBER})(?!\w)")
+        self._series: dict[Label, LossStream] = {}
+        self._drawn: dict[Label, float] = {}
+        self._header: list[str] = []
+        self._previous = ""
+        self._unfinished = b""
+
+    @property
+    def label(self) -> Label | None:
+        """The best-ranked series; among equals the longest, and then the first."""
+        return min(self._series, key=lambda s: (s.rank, -self._series[s].count), default=None)
+
+    @property
+    def stream(self) -> LossStream:
+        return self._series[label] if (label := self.label) else LossStream(self._task)
+
+    def feed(self, chunk: bytes) -> bool:
+        """Take more output. False means that the losses so far should stop the run."""
+        data = self._unfinished + chunk
+        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+        if len(data) - end > LONGEST_LINE:
+            end = data.rfind(b" ", -LONGEST_LINE // 2) + 1 or len(data)
+        self._unfinished = data[end:]
+        for line in COLOUR.sub("", data[:end].decode(errors="replace")).lower().splitlines():
+            for label, value in self._numbers(line):
+                self._add(label, value, line)
+            self._previous = line
+        return not self.stream.ending
+
+    def _numbers(self, line: str) -> Iterator[tuple[Label, float]]:
+        # Python's warnings and tracebacks quote source, such as `loss = 0.5 * error**2`.
+        if line.startswith("  ") and _QUOTES_SOURCE.search(self._previous):
+            return
+        end = 0
+        for found in self._named.finditer(line):
+            name, between, number = found.groups()
+            before = line[max(end, found.start() - 100) : found.start()].translate(_NO_DIGITS)
+            label = _label_of(before, name, between.translate(_NO_DIGITS), exact=self._exact)
+            end = found.end()
+            # `error: 404` is no measurement.
+            if label and not (label.rank == Rank.LIKE_A_LOSS and number.isdigit()):
+                yield label, float(number.replace(",", ""))
+        if not end and len(line) < 1000:
+            yield from self._unlabelled(line)
+
+    def _unlabelled(self, line: str) -> Iterator[tuple[Label, float]]:
+        """Read a number that stands alone, or under a table's header."""
+        if not self._exact and (alone := _ALONE.match(line)):
+            yield _UNNAMED, float(alone[1].replace(",", ""))
+        elif self._name.search(line):
+            cells = _CELL.findall(line)
+            if len(cells) > 1 and not any(map(_IS_NUMBER, cells)):
+                self._header = cells
+        elif self._header and len(cells := _CELL.findall(line)) == len(self._header):
+            if 2 * sum(map(bool, map(_IS_NUMBER, cells))) > len(cells):
+                yield from self._row(cells)
+
+    def _row(self, cells: list[str]) -> Iterator[tuple[Label, float]]:
+        for title, cell in zip(self._header, cells, strict=True):
+            if (name := self._name.search(title)) and name.end() == len(title) and _IS_NUMBER(cell):
+                label = _label_of(title[: name.start()], name[0], "", exact=self._exact)
+                if label:
+                    yield Label(label.rank, f"the column {label.name}"), float(cell)
+
+    def _add(self, label: Label, value: float, line: str) -> None:
+        if label not in self._series:
+            if sum(known.rank == label.rank for known in self._series) == MOST_SERIES:
+                return
+            self._series[label] = LossStream(self._task, maximize=self._maximize)
+        if "%|" in line:
+            # tqdm draws a value when it is set and again at the next step: that is one loss.
+            if self._drawn.pop(label, None) == value:
+                return
+            self._drawn[label] = value
+        # Hugging Face's Trainer prints a loss of NaN as 0.
+        hidden = value == 0 and _LOST_GRADIENT.search(line)
+        self._series[label].add(math.nan if hidden else value)

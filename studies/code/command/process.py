@@ -1,0 +1,123 @@
+"""A program that is read while it runs, and that leaves no process behind."""
+
+import contextlib
+import os
+import queue
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from threading import Thread
+from typing import IO
+
+import psutil
+
+POLL_SECONDS = 0.05
+GRACE_SECONDS = 0.5
+CHUNK = 2**16
+
+# Waits for its parent to die, which closes its stdin, and then ends the program.
+_GUARD = (
+    "import sys; sys.stdin.read(); import runpy;"
+    "runpy.run_path(sys.argv[1])['end_family'](int(sys.argv[2]))"
+)
+
+
+class Program:
+    """A running program, with stdout and stderr as one stream."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        self.process = process
+        self._chunks: queue.Queue[bytes] = queue.Queue(maxsize=16)
+        self._open = True
+        Thread(target=self._pump, args=[process.stdout], daemon=True).start()
+
+    def output(self) -> Iterator[bytes]:
+        """Yield output until the program ends; while it is quiet, an empty chunk now and then."""
+        while self.process.poll() is None:
+            if self._open:
+                yield self._next(POLL_SECONDS)
+            else:
+                self._wait(POLL_SECONDS)
+                yield b""
+        yield from self.end()
+
+    def end(self) -> Iterator[bytes]:
+        """End the program and all that it started, and yield what is left of their output."""
+        end_family(self.process.pid, lambda: self._wait(GRACE_SECONDS))
+        self.process.wait()
+        # A daemon that left the family may hold the pipe for ever, so count quiet waits and chunks.
+        for _ in range(1000):
+            if not self._open or not (chunk := self._next(4 * GRACE_SECONDS)):
+                break
+            yield chunk
+        self._open = False
+
+    def _wait(self, seconds: float) -> None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(seconds)
+
+    def _next(self, seconds: float) -> bytes:
+        try:
+            chunk = self._chunks.get(timeout=seconds)
+        except queue.Empty:
+            return b""
+        self._open = bool(chunk)
+        return chunk
+
+    def _pump(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while chunk := pipe.read(CHUNK):
+                self._chunks.put(chunk)
+                if len(chunk) < CHUNK // 8:
+                    time.sleep(0.005)  # Waking a reader for each line would slow the writer.
+        self._chunks.put(b"")
+
+
+@contextlib.contextmanager
+def started(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Iterator[Program]:
+    """Run `argv` with no shell. It ends with the block, or with this process if that is killed."""
+    process = subprocess.Popen(
+        argv,
+        cwd=cwd,
+        env=env,
+        bufsize=0,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+    with contextlib.ExitStack() as stack:
+        program = Program(process)
+        try:
+            watch = [sys.executable, "-P", "-c", _GUARD, __file__, str(process.pid)]
+            guard = subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True)
+            stack.enter_context(guard)
+            stack.callback(guard.kill)
+            yield program
+        finally:
+            for _ in program.end():
+                pass
+
+
+def end_family(pid: int, wait: Callable[[], None] = lambda: time.sleep(GRACE_SECONDS)) -> None:
+    """Ask a process, its group and its descendants to end; `wait`; then kill them."""
+    family = []
+    with contextlib.suppress(psutil.Error):
+        leader = psutil.Process(pid)
+        family = [leader, *leader.children(recursive=True)]
+    _signal(pid, family, force=False)
+    wait()
+    _signal(pid, family, force=True)
+
+
+def _signal(group: int, family: list[psutil.Process], *, force: bool) -> None:
+    # The group holds orphans; the family holds those who left the group, as torchrun's workers do.
+    if sys.platform != "win32":
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, signal.SIGKILL if force else signal.SIGTERM)
+    for member in family:
+        with contextlib.suppress(psutil.Error):
+            member.kill() if force else member.terminate()
