@@ -74,7 +74,11 @@ class Ledger:
         """The verdict on a trial's latest losses."""
         if entry.proposal.purpose != "baseline":
             return self._judged[1][entry.task.number]
-        endings: dict[str, Verdict] = {"failed": "failed", "not_finite": "diverged", "abandoned": "pruned"}
+        endings: dict[str, Verdict] = {
+            "failed": "failed",
+            "not_finite": "diverged",
+            "abandoned": "pruned",
+        }
         return endings.get(entry.rungs[-1].ending, "stable")
 
     def trial(self, entry: Entry, study: str) -> Trial:

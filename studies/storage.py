@@ -2,13 +2,16 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
+from filelock import FileLock
 from optuna.trial import FrozenTrial
 
+from halfstep.optimizers.errors import InputError
 from halfstep.studies import optuna_rows as rows
 from halfstep.studies.database import connect, engine_options
 from halfstep.studies.optuna_rows import STUDIES, TRIAL_SYSTEM, TRIALS
@@ -18,7 +21,7 @@ from halfstep.studies.results import Trial
 if TYPE_CHECKING:
     from optuna.storages import RDBStorage
 
-__all__ = ["TrialStore", "connect"]
+__all__ = ["TrialStore", "connect", "open_store"]
 
 # SQLite hands out a deleted id again, and the dashboard caches trials by their study's id.
 STUDIES_WITHOUT_REUSE = (
@@ -67,11 +70,16 @@ class TrialStore:
             study_id = _study_id(connection, study)
             if trials:
                 _write_trials(connection, study_id, trials)
-            written = {rows.STUDY_USER: attributes, rows.STUDY_SYSTEM: note and rows.note_attributes(note)}
+            written = {
+                rows.STUDY_USER: attributes,
+                rows.STUDY_SYSTEM: note and rows.note_attributes(note),
+            }
             for part, values in written.items():
                 if values:
                     connection.execute(part.delete().where(part.c.study_id == study_id))
-                    connection.execute(part.insert(), rows.attribute_rows(values, {"study_id": study_id}))
+                    connection.execute(
+                        part.insert(), rows.attribute_rows(values, {"study_id": study_id})
+                    )
 
     def records(self, study: str) -> dict[int, dict[str, Any]]:
         """What is needed to replay one study, by trial number."""
@@ -111,14 +119,21 @@ class TrialStore:
     def abandon(self, name: str) -> None:
         """Close the trials that an ended job left running, as failed. Resuming runs them again."""
         running = self._of_job(name).where(TRIALS.c.state == sa.literal_column("'RUNNING'"))
-        closed = {"state": sa.literal_column("'FAIL'"), "datetime_complete": rows.utc(datetime.now())}
+        closed = {
+            "state": sa.literal_column("'FAIL'"),
+            "datetime_complete": rows.utc(datetime.now()),
+        }
         with self.engine.begin() as connection:
             for row in connection.execute(running).all():
                 record = json.loads(row.value_json)
                 record["trial"].update(verdict="failed", message="the job ended first")
                 stored = (TRIAL_SYSTEM.c.trial_id == row.trial_id) & (TRIAL_SYSTEM.c.key == RECORD)
-                connection.execute(TRIALS.update().where(TRIALS.c.trial_id == row.trial_id).values(closed))
-                connection.execute(TRIAL_SYSTEM.update().where(stored).values(value_json=json.dumps(record)))
+                connection.execute(
+                    TRIALS.update().where(TRIALS.c.trial_id == row.trial_id).values(closed)
+                )
+                connection.execute(
+                    TRIAL_SYSTEM.update().where(stored).values(value_json=json.dumps(record))
+                )
 
     def _of_job(self, name: str) -> sa.Select[Any, Any, Any]:
         return _records().where(self._named(name))
@@ -129,6 +144,25 @@ class TrialStore:
             return (stored == name) | stored.startswith(f"{name}/", autoescape=True)
         # "0" follows "/": a range can use the index, which SQLite's LIKE cannot.
         return (stored == name) | ((stored >= f"{name}/") & (stored < f"{name}0"))
+
+
+@contextmanager
+def open_store(place: str) -> Iterator[TrialStore]:
+    """The store in a SQLite file or at a database URL, made if it is new."""
+    try:
+        store = TrialStore(place if "://" in place else f"sqlite:///{place}")
+    except (sa.exc.ArgumentError, ImportError) as error:
+        raise InputError(f"cannot be opened: {error}", "storage") from None
+    with closing(store):
+        url = store.engine.url
+        is_file = url.get_backend_name() == "sqlite" and url.database
+        try:
+            with FileLock(f"{url.database}.lock") if is_file else nullcontext():
+                store.create()
+        except (sa.exc.DBAPIError, OSError) as error:
+            cause = getattr(error, "orig", error)
+            raise InputError(f"cannot open {url}: {cause}", "storage") from None
+        yield store
 
 
 def _records() -> sa.Select[Any, Any, Any]:
@@ -172,7 +206,11 @@ def _clear(connection: sa.Connection, stored: list[tuple[int, FrozenTrial]]) -> 
     if not stored:
         return
     changes = [
-        {"id": key, "state": trial.state.name, "datetime_complete": rows.utc(trial.datetime_complete)}
+        {
+            "id": key,
+            "state": trial.state.name,
+            "datetime_complete": rows.utc(trial.datetime_complete),
+        }
         for key, trial in stored
     ]
     connection.execute(TRIALS.update().where(TRIALS.c.trial_id == sa.bindparam("id")), changes)

@@ -95,7 +95,7 @@ class Study:
         if proposals is None:
             self._done = True
             self._close_trials(going_on=set())
-            return
+            return None
         self._close_trials(going_on={p.resumes for p in proposals if p.resumes is not None})
         room = self.spec.search.max_trials - len(self._ledger.entries)
         fresh = [p for p in proposals if p.resumes is None]

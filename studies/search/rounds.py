@@ -71,5 +71,7 @@ def _refuse_ignored_step_size(ledger: Ledger) -> None:
         return
     if len(evidence.stable) > 1 and evidence.best is not None:
         lowest, highest = evidence.stable[0], evidence.stable[-1]
-        if lowest.losses.curve == highest.losses.curve and len(evidence.stable) == len(evidence.told):
+        if lowest.losses.curve == highest.losses.curve and len(evidence.stable) == len(
+            evidence.told
+        ):
             raise HalfstepError(IGNORED.format(tiny))

@@ -1,0 +1,91 @@
+"""Tuning from Python, with no server."""
+
+import os
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from halfstep.optimizers.errors import InputError
+from halfstep.studies import jobs
+from halfstep.studies.code.callable import CallableRunner
+from halfstep.studies.context import Context
+from halfstep.studies.results import Progress
+from halfstep.studies.spec import Spec
+
+IN_MEMORY = "<in memory>"
+
+
+def tune(
+    what: Spec | Mapping[str, Any] | str | Callable[..., object],
+    /,
+    *,
+    storage: str | os.PathLike[str] | None = None,
+    study_name: str | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    cluster: str | None = None,
+    maximize: bool = False,
+    **fields: Any,
+) -> Any:
+    """Find the step size at which training diverges, and a measured one to train with.
+
+    `what` is a spec, a problem's name, or a function `train(step_size)` that yields or returns its
+    losses (scores, with `maximize`). `fields` set or replace fields of the spec. The result is a
+    `StudyResult`, or that of the spec's own `kind`.
+
+    `storage`, a file or a database URL, keeps the trials for Optuna and its dashboard. Trials that
+    it already holds under `study_name` are reused. `cluster` is a Dask scheduler's address.
+
+    >>> tune({"problem": {"name": "quadratic", "eigenvalues": [1.0]}}).recommended
+    1.0
+    """
+    with surroundings(storage, study_name, on_progress, cluster) as context:
+        if callable(what):
+            spec = Spec.parse({"problem": {"name": "external", "maximize": maximize}, **fields})
+            return jobs.run_study(spec, CallableRunner(what, spec, context), context)
+        if maximize:
+            raise InputError("is for a function; a command has `problem.maximize`", "maximize")
+        given = {**_as_fields(what), **fields}
+        given["problem"], context = _hold_data(given.get("problem"), context)
+        return jobs.execute(Spec.parse({k: v for k, v in given.items() if v is not None}), context)
+
+
+@contextmanager
+def surroundings(
+    storage: str | os.PathLike[str] | None = None,
+    study_name: str | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    cluster: str | None = None,
+) -> Iterator[Context]:
+    """The context of a job that is called from Python, with its storage open."""
+    name = study_name or f"halfstep-{uuid.uuid4().hex[:12]}"
+    context = Context(name, on_progress=on_progress or Context.on_progress, cluster=cluster)
+    if storage is None:
+        yield context
+        return
+    from halfstep.studies.storage import open_store
+
+    with open_store(os.fspath(storage)) as store:
+        yield replace(context, store=store)
+
+
+def _as_fields(what: object) -> Mapping[str, Any]:
+    if isinstance(what, Spec):
+        return what.stored()
+    if isinstance(what, str):
+        return {"problem": what}
+    if not isinstance(what, Mapping):
+        raise InputError(f"give a spec, a problem's name or a function; got {type(what).__name__}")
+    return what
+
+
+def _hold_data(problem: Any, context: Context) -> tuple[Any, Context]:
+    """Move an array or data frame from the spec, which is JSON, to the context."""
+    data = problem.get("dataset") if isinstance(problem, Mapping) else None
+    if data is None or isinstance(data, str):
+        return problem, context
+    if isinstance(data, Path):
+        return {**problem, "dataset": str(data)}, context
+    return {**problem, "dataset": IN_MEMORY}, replace(context, dataset=lambda name: data)

@@ -1,0 +1,121 @@
+"""The one description of a job, shared by REST, the command line, schedules and Python."""
+
+import json
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from halfstep.optimizers.catalog import CONSTRAINTS, OPTIMIZERS, Constraint, Optimizer
+from halfstep.optimizers.errors import InputError
+from halfstep.optimizers.settings import Choice, Named, Settings
+from halfstep.studies.builtin.problems import BUILTIN
+from halfstep.studies.code.settings import CODE, CodeProblem
+from halfstep.studies.search.settings import SEARCHES, Search
+
+PROBLEMS: Choice[Named] = Choice("problem", *BUILTIN, *CODE)
+MAX_STEPS = 100_000_000
+MAX_SPEC_BYTES = 64 * 2**20
+
+AnyOptimizer = Annotated[Optimizer, OPTIMIZERS]
+
+
+class Spec(Settings):
+    """What to run. Only `problem` is required."""
+
+    kind: Literal["study", "run", "compare"] = Field(
+        "study", description="Tune the step size, make one run, or rank several optimizers."
+    )
+    name: str | None = Field(
+        None, max_length=200, pattern=r"^[^\x00]*$", description="A label for the job."
+    )
+    problem: Annotated[Named, PROBLEMS]
+    optimizer: AnyOptimizer = Field("gd")
+    optimizers: list[AnyOptimizer] | None = Field(
+        None, min_length=1, max_length=64, description="What to compare: by default all that apply."
+    )
+    search: Annotated[Search, SEARCHES] = Field("edge")
+    constraint: Annotated[Constraint, CONSTRAINTS] | None = None
+    steps: int = Field(1000, ge=1, le=MAX_STEPS, description="The steps of each run.")
+    batch_size: int | None = Field(
+        None, ge=1, le=2**31, description="Rows to a step: by default all."
+    )
+    seed: int = Field(0, ge=0, le=2**32 - 3, description="The seed of all randomness.")
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        for field, reason in self._unused().items():
+            if getattr(self, field) != _default(field):
+                raise InputError(reason, field)
+        if isinstance(self.problem, CodeProblem):
+            if self.kind != "study":
+                raise InputError(f"your own code can only be tuned; got {self.kind!r}", "kind")
+        elif self.kind == "study" and not self.optimizer.tunable:
+            rule = f"{self.optimizer.name} has no step size to tune; use kind 'run' or 'compare'"
+            raise InputError(rule, "optimizer")
+        return self
+
+    def _unused(self) -> dict[str, str]:
+        """The fields that this job would ignore, each with the reason."""
+        if isinstance(self.problem, CodeProblem):
+            own = ("optimizer", "optimizers", "constraint", "batch_size")
+            return dict.fromkeys(own, "is for built-in problems; your own code chooses its own")
+        if self.kind == "compare":
+            return {"optimizer": "a comparison lists its methods in `optimizers`"}
+        unused = {"optimizers": "is for kind 'compare'; otherwise give one `optimizer`"}
+        if self.kind == "run":
+            unused["search"] = "a run searches nothing; use kind 'study'"
+        return unused
+
+    @property
+    def fixes_steps(self) -> bool:
+        """Whether the spec decides how long a run is. Users' code otherwise runs to its end."""
+        return "steps" in self.model_fields_set or not isinstance(self.problem, CodeProblem)
+
+    def stored(self) -> dict[str, Any]:
+        """The spec as JSON, defaults included, which parses back to the same spec."""
+        left_out = {*self._unused(), *([] if self.fixes_steps else ["steps"])}
+        return self.model_dump(mode="json", exclude=left_out)
+
+    def holds_for(self) -> str:
+        """The conditions under which an answer was measured, in a sentence."""
+        length = f"{self.steps:,} steps" if self.fixes_steps else "a run of this length"
+        if isinstance(self.problem, CodeProblem):
+            return f"This holds for {length}, with the code's own batch size and start point."
+        batch = f"batches of {self.batch_size:,}" if self.batch_size else "the full batch"
+        return (
+            f"This holds for {length} of {self.optimizer.name} on {batch}, from this start point."
+        )
+
+
+def _default(field: str) -> object:
+    choices: dict[str, Choice[Any]] = {"optimizer": OPTIMIZERS, "search": SEARCHES}
+    default = Spec.model_fields[field].default
+    return choices[field].parse(default) if field in choices else default
+
+
+def read_spec(path: Path | str) -> dict[str, Any]:
+    """Read a JSON, TOML or YAML file, told apart by its extension. It is not yet validated."""
+    import charset_normalizer
+    import yaml
+
+    path = Path(path)
+    readers: dict[str, Callable[[str], object]] = {
+        ".toml": tomllib.loads,
+        ".yaml": yaml.safe_load,
+        ".yml": yaml.safe_load,
+    }
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_SPEC_BYTES + 1)
+        if len(content) > MAX_SPEC_BYTES:
+            raise ValueError(f"it is larger than {MAX_SPEC_BYTES // 2**20} MiB")
+        text = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"])
+        fields = readers.get(path.suffix.lower(), json.loads)(str(text.best() or ""))
+    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
+        raise InputError(f"cannot read {path}: {error}", "spec") from None
+    if not isinstance(fields, dict):
+        raise InputError(f"{path} must hold an object with a `problem`", "spec")
+    return fields
