@@ -65,7 +65,8 @@ def _why_below_edge(choice: Run, edge: float, half: Run | None) -> str:
     digits = next((n for n in range(3, 12) if _loss(choice, n) != _loss(half, n)), 12)
     return (
         f"{opening} Half of that, {half.step_size:.3g}, is stable, but its loss averages"
-        f" {_loss(half, digits)} over the last tenth of the run; {ours} does better, at {_loss(choice, digits)}."
+        f" {_loss(half, digits)} over the last tenth of the run;"
+        f" {ours} does better, at {_loss(choice, digits)}."
     )
 
 

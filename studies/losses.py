@@ -19,7 +19,7 @@ class Losses:
     """The summary of one run. Every number in it is finite, or None."""
 
     ending: Ending
-    """`stopped`: at the task's ceiling. `failed`: crashed or timed out. `abandoned`: by the study."""
+    """`stopped`: at the ceiling. `failed`: crashed or timed out. `abandoned`: by the study."""
     steps: int = 0
     """How far the run got, in steps where they are known and otherwise in losses."""
     spent: int = 0

@@ -32,11 +32,11 @@ class Spec(Settings):
         None, max_length=200, pattern=r"^[^\x00]*$", description="A label for the job."
     )
     problem: Annotated[Named, PROBLEMS]
-    optimizer: AnyOptimizer = Field("gd")
+    optimizer: AnyOptimizer = OPTIMIZERS.parse("gd")
     optimizers: list[AnyOptimizer] | None = Field(
         None, min_length=1, max_length=64, description="What to compare: by default all that apply."
     )
-    search: Annotated[Search, SEARCHES] = Field("edge")
+    search: Annotated[Search, SEARCHES] = SEARCHES.parse("edge")
     constraint: Annotated[Constraint, CONSTRAINTS] | None = None
     steps: int = Field(1000, ge=1, le=MAX_STEPS, description="The steps of each run.")
     batch_size: int | None = Field(
@@ -47,7 +47,7 @@ class Spec(Settings):
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         for field, reason in self._unused().items():
-            if getattr(self, field) != _default(field):
+            if getattr(self, field) != Spec.model_fields[field].default:
                 raise InputError(reason, field)
         if isinstance(self.problem, CodeProblem):
             if self.kind != "study":
@@ -88,12 +88,6 @@ class Spec(Settings):
         return (
             f"This holds for {length} of {self.optimizer.name} on {batch}, from this start point."
         )
-
-
-def _default(field: str) -> object:
-    choices: dict[str, Choice[Any]] = {"optimizer": OPTIMIZERS, "search": SEARCHES}
-    default = Spec.model_fields[field].default
-    return choices[field].parse(default) if field in choices else default
 
 
 def read_spec(path: Path | str) -> dict[str, Any]:

@@ -119,7 +119,7 @@ class TrialStore:
     def abandon(self, name: str) -> None:
         """Close the trials that an ended job left running, as failed. Resuming runs them again."""
         running = self._of_job(name).where(TRIALS.c.state == sa.literal_column("'RUNNING'"))
-        closed = {
+        closed: rows.Row = {
             "state": sa.literal_column("'FAIL'"),
             "datetime_complete": rows.utc(datetime.now()),
         }

@@ -95,12 +95,13 @@ class Study:
         if proposals is None:
             self._done = True
             self._close_trials(going_on=set())
-            return None
+            return
         self._close_trials(going_on={p.resumes for p in proposals if p.resumes is not None})
         room = self.spec.search.max_trials - len(self._ledger.entries)
         fresh = [p for p in proposals if p.resumes is None]
         if fresh and (room <= 0 or self._cut_short):
-            return self.stop()
+            self.stop()
+            return
         self._cut_short |= len(fresh) > room
         evidence = self._ledger.evidence
         tasks = [self._ask(p) for p in (fresh[:room] or proposals)]
