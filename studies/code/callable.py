@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies.code.runner import CodeRunner, Run
+from halfstep.studies.code.runner import Cancelled, CodeRunner, Run
 from halfstep.studies.code.settings import CodeProblem
 from halfstep.studies.code.stream import LossStream
 from halfstep.studies.context import Context
@@ -36,7 +36,7 @@ class Function:
         self._named = _named_arguments(train)
         self.takes_steps = "steps" in self._named
 
-    def __call__(self, task: Task, cancelled: Callable[[], bool] = lambda: False) -> Run:
+    def __call__(self, task: Task, cancelled: Cancelled = lambda: False) -> Run:
         stream = LossStream(task, maximize=self._maximize)
         try:
             # Overflow is what the search sets out to cause.
@@ -83,7 +83,7 @@ def _named_arguments(train: Callable[..., object]) -> list[str]:
     return named
 
 
-def _drain(losses: Iterator[float], stream: LossStream, cancelled: Callable[[], bool]) -> None:
+def _drain(losses: Iterator[float], stream: LossStream, cancelled: Cancelled) -> None:
     for loss in losses:
         if not stream.add(loss) or cancelled():
             return

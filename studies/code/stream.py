@@ -45,6 +45,11 @@ class LossStream:
             self.ending = "complete"
         return not self.ending
 
+    def glimpse(self, value: float) -> None:
+        """Take a passing value only if it shows that the run has blown up."""
+        if not -math.inf < self._sign * value <= self._ceiling:
+            self.add(value)
+
     def extend(self, values: Iterable[float]) -> bool:
         """Take losses until they run out or the run should stop."""
         return all(map(self.add, values))

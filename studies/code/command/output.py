@@ -25,6 +25,7 @@ _CELL = re.compile(r"[^\s,;|│]+")
 _IS_NUMBER = re.compile(_NUMBER).fullmatch
 _QUOTES_SOURCE = re.compile(r':\d+: \w*warning: |file ".{0,500}", line \d')
 _LOST_GRADIENT = re.compile(r"grad_norm\W{1,5}(?:nan|inf)")
+_COUNTER = re.compile(r"(?<!\d)(\d+)/(\d+|unknown|\?|--)")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _UNNAMED = Label(Rank.UNNAMED, "a number alone on its line")
 
@@ -40,7 +41,7 @@ class LossReader:
         self._name = re.compile(name)
         self._named = re.compile(rf"({name})({_BETWEEN}){_OPENING}({_NUMBER})(?!\w)")
         self._series: dict[Label, LossStream] = {}
-        self._drawn: dict[Label, float] = {}
+        self._drawn: dict[Label, tuple[float, set[str]]] = {}
         self._header: list[str] = []
         self._previous = ""
         self._unfinished = b""
@@ -92,10 +93,11 @@ class LossReader:
             if len(cells) > 1 and not any(map(_IS_NUMBER, cells)):
                 self._header = cells
         elif self._header and len(cells := _CELL.findall(line)) == len(self._header):
-            if 2 * sum(map(bool, map(_IS_NUMBER, cells))) > len(cells):
-                yield from self._row(cells)
+            yield from self._row(cells)
 
     def _row(self, cells: list[str]) -> Iterator[tuple[Label, float]]:
+        if 2 * sum(map(bool, map(_IS_NUMBER, cells))) <= len(cells):
+            return
         for title, cell in zip(self._header, cells, strict=True):
             if (name := self._name.search(title)) and name.end() == len(title) and _IS_NUMBER(cell):
                 label = _label_of(title[: name.start()], name[0], "", exact=self._exact)
@@ -107,11 +109,23 @@ class LossReader:
             if sum(known.rank == label.rank for known in self._series) == MOST_SERIES:
                 return
             self._series[label] = LossStream(self._task, maximize=self._maximize)
-        if "%|" in line:
-            # tqdm draws a value when it is set and again at the next step: that is one loss.
-            if self._drawn.pop(label, None) == value:
-                return
-            self._drawn[label] = value
-        # Hugging Face's Trainer prints a loss of NaN as 0.
-        hidden = value == 0 and _LOST_GRADIENT.search(line)
-        self._series[label].add(math.nan if hidden else value)
+        stream = self._series[label]
+        # Keras draws a running mean, at times that vary: only the epoch's last one compares.
+        if "/step - " in line and (bar := _COUNTER.search(line)) and bar[1] != bar[2]:
+            stream.glimpse(value)
+        elif value == 0 and _LOST_GRADIENT.search(line):
+            stream.add(math.nan)  # Hugging Face's Trainer prints a loss of NaN as 0.
+        elif not self._is_redrawn(label, value, line):
+            stream.add(value)
+
+    def _is_redrawn(self, label: Label, value: float, line: str) -> bool:
+        """A progress bar shows a loss until the next one comes, some way into the next step."""
+        if "it/s" not in line and "s/it" not in line:
+            return False
+        step = counter[0] if (counter := _COUNTER.search(line)) else ""
+        last, steps = self._drawn.get(label, (None, set()))
+        if last == value and len(steps | {step}) <= 2 and step:
+            steps.add(step)
+            return True
+        self._drawn[label] = value, {step}
+        return False

@@ -7,7 +7,7 @@ import shutil
 import signal
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +19,7 @@ from halfstep.studies.code.command.log import Log, log_path
 from halfstep.studies.code.command.output import LossReader
 from halfstep.studies.code.command.process import started
 from halfstep.studies.code.command.workspace import Workspace
-from halfstep.studies.code.runner import Run
+from halfstep.studies.code.runner import Cancelled, Run
 from halfstep.studies.code.settings import Command
 from halfstep.studies.trials import Task
 
@@ -44,7 +44,7 @@ class Script:
     def takes_steps(self) -> bool:
         return any("{steps}" in word for word in self.command.words)
 
-    def __call__(self, task: Task, cancelled: Callable[[], bool]) -> Run:
+    def __call__(self, task: Task, cancelled: Cancelled) -> Run:
         reader = LossReader(task, self.command.metric, maximize=self.command.maximize)
         with ExitStack() as stack:
             folder = self.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -65,7 +65,7 @@ class Script:
         cwd: Path,
         reader: LossReader,
         log: Log,
-        cancelled: Callable[[], bool],
+        cancelled: Cancelled,
     ) -> str | None:
         """Run the program until it ends or should. Returns why it failed, if it did."""
         argv = [self._filled(word, values, cwd) for word in self.command.argv]
