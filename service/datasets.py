@@ -1,0 +1,156 @@
+"""Uploaded files. Each upload is a new version, and a version's bytes never change."""
+
+import hashlib
+import os
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import ColumnElement, Connection, RowMapping, func, select, union
+
+from halfstep.optimizers.errors import InputError
+from halfstep.optimizers.settings import unknown
+from halfstep.service.db.tables import datasets, jobs, schedules
+from halfstep.service.errors import ConflictError, NotFoundError
+from halfstep.service.shapes import ACTIVE, Dataset, brief, check_name
+
+if TYPE_CHECKING:
+    from halfstep.service.core import Service
+
+LOCK = "datasets"
+_SHORT = [column for column in datasets.c if column.name != "info"]
+
+
+def describe_file(path: Path) -> dict[str, Any]:
+    """How the file reads as a table. An `InputError` says why it does not."""
+    from halfstep.studies.data import describe
+
+    return describe(path).model_dump(mode="json")
+
+
+class Datasets:
+    """Stores, finds and deletes uploads. `wine` means the newest version, `wine@2` the second."""
+
+    def __init__(self, service: "Service") -> None:
+        self._db, self._files = service.db, service.files
+
+    def put(self, name: str, path: Path | str) -> Dataset:
+        """Store a copy of the file at `path` as the newest version of `name`."""
+        with self.draft(name) as draft:
+            info = describe_file(Path(path))
+            shutil.copyfile(path, draft)
+            return self.keep(name, draft, info)
+
+    @contextmanager
+    def draft(self, name: str) -> Iterator[Path]:
+        """A path to write an upload to. If the block fails, nothing is left."""
+        check_name(name)
+        path = self._files.root / "datasets" / secrets.token_hex(12)
+        path.parent.mkdir(exist_ok=True)
+        try:
+            yield path
+        except Exception:
+            path.unlink(missing_ok=True)
+            raise
+
+    def keep(self, name: str, draft: Path, info: dict[str, Any]) -> Dataset:
+        """Make a finished draft the newest version of `name`."""
+        with draft.open("r+b") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+            os.fsync(file.fileno())
+        row = {"name": name, "file": f"datasets/{draft.name}", "size": draft.stat().st_size}
+        newest = select(func.max(datasets.c.version)).where(datasets.c.name == name)
+        with self._db.write(LOCK) as connection:
+            self._files.share(connection, f"datasets/{draft.name}")
+            row |= {"version": (connection.scalar(newest) or 0) + 1, "created_at": time.time()}
+            row |= {"sha256": digest, "info": info, "summary": brief(info)}
+            connection.execute(datasets.insert().values(row))
+        return Dataset.model_validate(row)
+
+    def get(self, name: str) -> Dataset:
+        """One version, with a preview."""
+        with self._db.read() as connection:
+            return Dataset.model_validate(self.find(connection, name))
+
+    def list(self) -> Sequence[Dataset]:
+        """The newest version of each dataset, by name."""
+        query = select(*_SHORT).where(~_replaced()).order_by(datasets.c.name)
+        with self._db.read() as connection:
+            rows = connection.execute(query).mappings()
+            return [Dataset.model_validate({**row, "info": row["summary"]}) for row in rows]
+
+    def delete(self, name: str) -> None:
+        """Delete every version. A job that has not ended keeps the one that it uses."""
+        users = select(schedules.c.name).where(schedules.c.dataset == name)
+        with self._db.write(LOCK) as connection:
+            if needed := connection.scalars(users.order_by(schedules.c.name)).all():
+                listed = ", ".join(map(repr, needed))
+                raise ConflictError(f"dataset {name!r} is needed by the schedule {listed}")
+            gone = datasets.delete().where(datasets.c.name == name).returning(datasets.c.file)
+            if not (files := connection.scalars(gone).all()):
+                raise _missing(connection, name)
+        self.release(files)
+
+    def find(self, connection: Connection, reference: str) -> RowMapping:
+        """The row that `name` or `name@version` stands for."""
+        pinned = re.fullmatch(r"(.+)@([0-9]{1,9})", reference)
+        query = select(datasets).where(datasets.c.name == (pinned[1] if pinned else reference))
+        if pinned:
+            query = query.where(datasets.c.version == int(pinned[2]))
+        newest = query.order_by(datasets.c.version.desc()).limit(1)
+        if row := connection.execute(newest).mappings().first():
+            return row
+        raise _missing(connection, reference)
+
+    def path(self, file: str) -> Path:
+        """Where a version's bytes are, on this machine."""
+        if path := self._files.find(file):
+            return path
+        raise InputError("its file is gone; upload it again", "dataset")
+
+    def expire(self, before: float) -> None:
+        """Delete the versions that were replaced before that time, unless a schedule pins one."""
+        with self._db.write(LOCK) as connection:
+            named = [
+                spec["problem"].get("dataset")
+                for spec in connection.scalars(select(schedules.c.spec))
+            ]
+            reference = datasets.c.name + "@" + datasets.c.version.cast(datasets.c.name.type)
+            old = _replaced(before) & reference.not_in(list(filter(None, named)))
+            files = connection.scalars(
+                datasets.delete().where(old).returning(datasets.c.file)
+            ).all()
+        self.release(files)
+
+    def release(self, files: Iterable[str]) -> None:
+        """Remove those of `files` that no dataset and no unfinished job needs."""
+        at_work = jobs.c.state.in_(ACTIVE)
+        for file in files:
+            users = union(
+                select(datasets.c.file).where(datasets.c.file == file),
+                select(jobs.c.dataset_file).where(at_work, jobs.c.dataset_file == file),
+            )
+            with self._db.read() as connection:
+                needed = connection.scalar(users)
+            if not needed:
+                self._files.remove(file)
+
+
+def _replaced(before: float | None = None) -> ColumnElement[bool]:
+    later = datasets.alias()
+    newer = select(later).where(
+        later.c.name == datasets.c.name, later.c.version > datasets.c.version
+    )
+    return (newer if before is None else newer.where(later.c.created_at < before)).exists()
+
+
+def _missing(connection: Connection, name: str) -> NotFoundError:
+    known = connection.scalars(select(datasets.c.name).distinct().limit(50)).all()
+    if not known:
+        return NotFoundError(f"unknown dataset {name[:120]!r}; none has been uploaded yet")
+    return NotFoundError(unknown("dataset", name, known))

@@ -1,0 +1,100 @@
+"""The service's database: SQLite in the home, or PostgreSQL shared by several servers."""
+
+import errno
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Double,
+    func,
+    literal_column,
+    make_url,
+    select,
+)
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+
+from halfstep.optimizers.errors import HalfstepError, InputError
+from halfstep.service.errors import DiskFullError, UnavailableError
+from halfstep.studies.storage import connect
+
+# Leases go by the database's clock, on which all servers agree.
+_NOW = {
+    "sqlite": "((julianday('now') - 2440587.5) * 86400)",
+    "postgresql": "extract(epoch from statement_timestamp())::float8",
+}
+
+
+def sqlite_url(path: Path) -> URL:
+    """The URL of a SQLite file, whatever characters its path holds."""
+    return URL.create("sqlite", database=str(path))
+
+
+def postgres_url(text: str) -> URL:
+    """Check a user's URL, and choose the driver. No message shows the password."""
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        url = URL.create("")
+    if url.get_backend_name() not in ("postgres", "postgresql") or "@" in (url.host or ""):
+        form = "postgresql://USER:PASSWORD@HOST:PORT/NAME, with an @ in the password as %40"
+        raise InputError(f"must look like {form}", "database")
+    try:
+        import psycopg  # noqa: F401
+    except ImportError:
+        raise InputError("PostgreSQL needs halfstep's `postgres` extra", "database") from None
+    return url.set(drivername="postgresql+psycopg", query={"connect_timeout": "5", **url.query})
+
+
+class Database:
+    """Hands out short transactions."""
+
+    def __init__(self, url: URL) -> None:
+        self.url = url
+        self.engine = connect(url.render_as_string(hide_password=False))
+        self.shared = self.engine.dialect.name != "sqlite"
+        self.now: ColumnElement[float] = literal_column(_NOW[self.engine.dialect.name], Double)
+        # SQLite's writers sleep and try again; threads do better to queue.
+        self._writer = nullcontext() if self.shared else threading.Lock()
+
+    def __str__(self) -> str:
+        shown = self.url.set(drivername="postgresql", query={}) if self.shared else None
+        return str(shown or self.url.database)
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """A connection for queries."""
+        return self.engine.connect()
+
+    @contextmanager
+    def write(self, lock: str | None = None) -> Iterator[Connection]:
+        """A transaction. Those that name the same `lock` run one after another, on all servers."""
+        with self._writer, self.engine.begin() as connection:
+            if lock and self.shared:
+                connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(lock.encode()))))
+            elif lock:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def trouble(self, error: BaseException | None) -> HalfstepError | None:
+        """Explain `error` if the storage caused it, rather than the request or the job."""
+        while error is not None:
+            if _disk_is_full(error):
+                return DiskFullError("the disk is full, so nothing was stored; free some space")
+            if isinstance(error, OperationalError | InterfaceError | PoolTimeoutError):
+                cause = str(getattr(error, "orig", error)).partition("\n")[0]
+                return UnavailableError(f"cannot use the database {self}: {cause}")
+            error = error.__cause__
+        return None
+
+
+def _disk_is_full(error: BaseException) -> bool:
+    if isinstance(error, DBAPIError):
+        code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", "")
+        return code in ("SQLITE_FULL", "53100")
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

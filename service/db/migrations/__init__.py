@@ -1,0 +1,1 @@
+"""Alembic migrations. Revisions are numbered, so that a later one sorts later."""

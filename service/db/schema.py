@@ -1,0 +1,47 @@
+"""Brings a database up to this release's format, and refuses one from a later release."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, inspect, text
+
+from halfstep.optimizers.errors import HalfstepError
+from halfstep.service.db import Database
+from halfstep.service.db.tables import REVISION, VERSION_TABLE
+from halfstep.studies.storage import TrialStore
+
+
+def prepare(database: Database, trials: TrialStore) -> None:
+    """Create or migrate the tables."""
+    with database.read() as connection:
+        revision = _revision(connection)
+    if revision and revision > REVISION:
+        raise HalfstepError(
+            f"the database {database} has format {revision}, from a newer halfstep; this one"
+            f" reads up to {REVISION}. Upgrade halfstep. The database was not changed."
+        )
+    if revision != REVISION or not (database.shared or _exists(trials)):
+        with database.write("schema") as connection:
+            trials.create()
+            if _revision(connection) != REVISION:
+                _migrate(connection)
+
+
+def _exists(trials: TrialStore) -> bool:
+    return Path(str(trials.engine.url.database)).exists()
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return None
+    revision: str | None = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    return revision
+
+
+def _migrate(connection: Connection) -> None:
+    from alembic.command import upgrade
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    folder = Path(__file__).with_name("migrations")
+    config.set_main_option("script_location", str(folder).replace("%", "%%"))
+    upgrade(config, "head")

@@ -1,0 +1,81 @@
+"""Datasets and logs, by their path inside the home.
+
+A shared database holds them too, and each server's home is then only a cache.
+"""
+
+import shutil
+import tempfile
+import time
+from itertools import count
+from pathlib import Path
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from halfstep.service.db import Database
+from halfstep.service.db.tables import chunks
+
+CHUNK_BYTES = 4 * 2**20
+
+
+class Files:
+    """The one store for what does not fit a row."""
+
+    def __init__(self, root: Path, database: Database) -> None:
+        self.root = root
+        self._db = database
+
+    def share(self, connection: Connection, name: str) -> None:
+        """Let other servers read the file `name`, if there can be any."""
+        if not self._db.shared:
+            return
+        connection.execute(chunks.delete().where(chunks.c.file == name))
+        with (self.root / name).open("rb") as file:
+            for position in count():
+                data = file.read(CHUNK_BYTES)
+                connection.execute(chunks.insert().values(file=name, position=position, data=data))
+                if len(data) < CHUNK_BYTES:
+                    return
+
+    def find(self, name: str) -> Path | None:
+        """The file on this machine, fetched if need be."""
+        path = self.root / name
+        if self._db.shared and not path.exists():
+            self._fetch(name, path)
+        return path if path.exists() else None
+
+    def remove(self, name: str) -> None:
+        """Remove a file, or a folder of them."""
+        if self._db.shared:
+            with self._db.write() as connection:
+                connection.execute(chunks.delete().where(_within(name)))
+        self.drop(name)
+
+    def drop(self, name: str) -> None:
+        """Remove only this machine's copy."""
+        path = self.root / name
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)
+
+    def older_than(self, folder: str, seconds: float) -> set[str]:
+        """The entries of a folder on this machine that have not changed for that long."""
+        limit = time.time() - seconds
+        entries = (self.root / folder).glob("*")
+        return {f"{folder}/{path.name}" for path in entries if path.stat().st_mtime < limit}
+
+    def _fetch(self, name: str, path: Path) -> None:
+        query = select(chunks.c.data).where(chunks.c.file == name).order_by(chunks.c.position)
+        with self._db.read() as connection:
+            if not connection.scalar(select(query.exists())):
+                return
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+                draft = Path(scratch, "draft")
+                with draft.open("wb") as file:
+                    file.writelines(connection.scalars(query.execution_options(yield_per=1)))
+                draft.replace(path)
+
+
+def _within(name: str) -> ColumnElement[bool]:
+    return (chunks.c.file == name) | chunks.c.file.startswith(f"{name}/", autoescape=True)

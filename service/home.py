@@ -1,0 +1,76 @@
+"""The folder that holds halfstep's state, its configuration and its token."""
+
+import os
+import re
+import secrets
+import tempfile
+import tomllib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from halfstep.optimizers.errors import InputError
+from halfstep.service.config import Config
+
+
+def _default_path() -> Path:
+    if chosen := os.environ.get("HALFSTEP_HOME"):
+        return Path(chosen)
+    from platformdirs import user_data_path
+
+    return user_data_path("halfstep", appauthor=False)
+
+
+@dataclass(frozen=True)
+class Home:
+    """One folder of state."""
+
+    path: Path
+
+    @classmethod
+    def at(cls, path: Path | None = None) -> "Home":
+        """The home at `path`; by default `HALFSTEP_HOME`, or else the user's data folder."""
+        return cls((path or _default_path()).expanduser().absolute())
+
+    def create(self) -> None:
+        """Make the folder, for its owner alone: training machines are shared."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot use {self.path}: {error.strerror}", "HALFSTEP_HOME") from None
+
+    @cached_property
+    def config(self) -> Config:
+        """The checked contents of `config.toml`, read once."""
+        path = self.path / "config.toml"
+        try:
+            return Config.parse(tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {})
+        except (OSError, ValueError) as error:
+            raise InputError(str(error), str(path)) from None
+
+    @property
+    def shared_database(self) -> str | None:
+        """The URL of the PostgreSQL database, if one is named."""
+        named = self.config.database
+        return os.environ.get("HALFSTEP_DATABASE") or (named and named.get_secret_value()) or None
+
+    def stored_token(self) -> str | None:
+        """The token, if there is one yet."""
+        path = self.path / "token"
+        token = os.environ.get("HALFSTEP_TOKEN") or (path.read_text() if path.exists() else None)
+        if token is not None and not re.fullmatch(r"[!-~]+", token.strip()):
+            raise InputError(f"must be ASCII with no spaces, in HALFSTEP_TOKEN or {path}", "token")
+        return token and token.strip()
+
+    def token(self) -> str:
+        """The token, which is made at its first use."""
+        while not (token := self.stored_token()):
+            self.create()
+            # A link appears whole and never replaces, so two first starts agree.
+            with tempfile.NamedTemporaryFile("w", dir=self.path) as draft:
+                print(secrets.token_urlsafe(32), file=draft, flush=True)
+                try:
+                    os.link(draft.name, self.path / "token")
+                except FileExistsError:
+                    continue
+        return token

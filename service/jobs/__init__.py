@@ -1,0 +1,1 @@
+"""Jobs: their records, their queue and the processes that run them."""

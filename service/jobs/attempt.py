@@ -1,0 +1,94 @@
+"""One attempt at a job, in the process that computes it: a server's worker or a command."""
+
+import logging
+import signal
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from halfstep.optimizers.errors import HalfstepError
+from halfstep.service.jobs.queue import Claim
+from halfstep.studies.context import Context
+from halfstep.studies.jobs import execute
+from halfstep.studies.results import Progress
+from halfstep.studies.spec import Spec
+
+if TYPE_CHECKING:
+    from halfstep.service.core import Service
+
+BEAT_SECONDS = 0.3
+
+log = logging.getLogger("halfstep")
+
+
+def interrupt() -> None:
+    """From any thread, act as Ctrl-C does, which also wakes the main thread from a wait."""
+    if hasattr(signal, "pthread_kill"):
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+    else:
+        signal.raise_signal(signal.SIGINT)
+
+
+class Heartbeat(threading.Thread):
+    """Renews a job's lease while it computes, and stores its latest progress."""
+
+    def __init__(
+        self,
+        service: "Service",
+        claim: Claim,
+        on_lost: Callable[[], None],
+        on_cut_off: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`on_lost` hears that the job was ended; `on_cut_off`, that its lease is running out."""
+        super().__init__(name="heartbeat", daemon=True)
+        self.service, self.claim = service, claim
+        self.progress = Progress(message="starting")
+        self._on_lost, self._on_cut_off = on_lost, on_cut_off
+        self._over = threading.Event()
+
+    def run(self) -> None:
+        renewed = time.monotonic()
+        while not self._over.wait(BEAT_SECONDS):
+            try:
+                if not self.service.queue.renew(self.claim, self.progress):
+                    return self._on_lost()
+                renewed = time.monotonic()
+            except Exception:
+                if time.monotonic() - renewed > 0.75 * self.service.config.lease_seconds:
+                    self._on_cut_off()
+
+    def stop(self) -> None:
+        self._over.set()
+        self.join()
+
+
+def run_attempt(heartbeat: Heartbeat, context: Context) -> None:
+    """Compute a claimed job, and store its end. Trouble with the storage is raised instead."""
+    service, claim = heartbeat.service, heartbeat.claim
+
+    def on_progress(progress: Progress) -> None:
+        heartbeat.progress = progress
+        context.on_progress(progress)
+
+    folder = service.home.path / "jobs" / claim.id
+    placed = replace(context, name=claim.id, store=service.trials, folder=folder)
+    heartbeat.start()
+    try:
+        ending = _compute(service, claim, replace(placed, on_progress=on_progress))
+    finally:
+        heartbeat.stop()
+    service.queue.finish(claim, progress=heartbeat.progress, **ending)
+
+
+def _compute(service: "Service", claim: Claim, context: Context) -> dict[str, Any]:
+    try:
+        return {"result": execute(Spec.parse(claim.spec), context).model_dump(mode="json")}
+    except HalfstepError as error:
+        return {"error": str(error)}
+    except Exception as error:
+        if service.db.trouble(error):
+            raise
+        log.exception("job crashed", extra={"job": claim.id})
+        return {"error": f"crashed with {type(error).__name__}: {str(error)[:2000]}"}

@@ -1,0 +1,41 @@
+"""A rough guess at a job's seconds, used only to let small jobs go ahead of large ones."""
+
+from typing import Any
+
+SMALL = 5.0
+"""Jobs guessed below this many seconds also have a slot of their own."""
+MOST_DELAY = 3600.0
+"""A large job lets those pass that came up to this much later, so that it cannot starve."""
+
+_STEP_SECONDS = 2e-5
+_NUMBER_SECONDS = 5e-9
+_COMMAND_SECONDS = 600.0
+_LANES = 16
+
+
+def effort(spec: dict[str, Any], data_bytes: int) -> float:
+    """Guess from a stored spec and the size of its dataset."""
+    problem = spec["problem"]
+    if problem["name"] == "command":
+        return _COMMAND_SECONDS
+    numbers = data_bytes / 4 + _size(problem)
+    step = _STEP_SECONDS + _NUMBER_SECONDS * numbers
+    return float(spec.get("steps", 1000) * step * _rounds(spec))
+
+
+def turn(created_at: float, seconds: float) -> float:
+    """The job's place in the queue. Small jobs keep their order."""
+    return created_at + (0 if seconds < SMALL else min(10 * seconds, MOST_DELAY))
+
+
+def _rounds(spec: dict[str, Any]) -> float:
+    if spec.get("kind") == "run":
+        return 1
+    search = spec.get("search", {})
+    asked = search.get("trials", 0) + len(search.get("values") or ())
+    studies = len(spec.get("optimizers") or [0]) * (20 if spec.get("hyperparameters") else 1)
+    return float((4 + asked / _LANES) * studies)
+
+
+def _size(problem: dict[str, Any]) -> int:
+    return sum(len(value) for value in problem.values() if isinstance(value, list | str))

@@ -1,0 +1,177 @@
+"""How a job passes between processes: claims, leases, endings and what is tidied after."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
+
+from halfstep.service.db.tables import jobs, leases
+from halfstep.service.jobs.effort import SMALL
+from halfstep.service.schedules.answers import take_answer
+from halfstep.service.shapes import ACTIVE, Job, brief
+from halfstep.service.webhooks import announce
+from halfstep.studies.results import Progress
+
+if TYPE_CHECKING:
+    from halfstep.service.core import Service
+
+MOST_STRIKES = 5
+GONE = "the command that ran it was stopped; run it again to go on"
+
+_RUNNING = jobs.c.state == "running"
+# A command that only slept, as on a laptop, takes its job up again.
+GIVEN_UP = (jobs.c.state == "failed") & (jobs.c.error == GONE)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The right to run a job and write to it, until another attempt begins."""
+
+    id: str
+    attempt: int
+    spec: dict[str, Any]
+    dataset_file: str | None
+
+    @classmethod
+    def of(cls, row: RowMapping) -> Self:
+        return cls(row["id"], row["attempts"], row["spec"], row["dataset_file"])
+
+    @property
+    def held(self) -> ColumnElement[bool]:
+        return (jobs.c.id == self.id) & (jobs.c.attempts == self.attempt) & (_RUNNING | GIVEN_UP)
+
+
+class Queue:
+    """The table of jobs, as those who run them see it."""
+
+    def __init__(self, service: "Service") -> None:
+        self._service, self._db = service, service.db
+        self._lease = self._db.now + service.config.lease_seconds
+
+    def claim_next(self, only_small: bool = False) -> Claim | None:
+        """Take the queued job whose turn it is."""
+        first = select(jobs.c.number).where(jobs.c.state == "queued").order_by(jobs.c.turn).limit(1)
+        if only_small:
+            first = first.where(jobs.c.effort < SMALL)
+        with self._db.write() as connection:
+            free = first.with_for_update(skip_locked=True).scalar_subquery()
+            return self.claim(connection, jobs.c.number == free)
+
+    def claim(self, connection: Connection, which: ColumnElement[bool]) -> Claim | None:
+        """Begin a new attempt at a job."""
+        begun = jobs.update().where(which).returning(jobs)
+        begun = begun.values(state="running", attempts=jobs.c.attempts + 1, lease_until=self._lease)
+        begun = begun.values(started_at=func.coalesce(jobs.c.started_at, time.time()))
+        begun = begun.values(finished_at=None, error=None, progress=_saying("starting"))
+        row = connection.execute(begun).mappings().first()
+        return Claim.of(row) if row else None
+
+    def renew(self, claim: Claim, progress: Progress) -> bool:
+        """Extend the lease, and store the progress. False means that the claim is lost."""
+        alive = {"state": "running", "error": None, "finished_at": None}
+        return self._change(
+            claim, lease_until=self._lease, progress=progress.model_dump(mode="json"), **alive
+        )
+
+    def hand_back(self, claim: Claim, **more: int) -> None:
+        """Queue a job again, whose process has ended."""
+        waiting = _saying("interrupted; waiting to go on")
+        self._change(claim, state="queued", lease_until=None, progress=waiting, **more)
+
+    def died(self, claim: Claim, cause: str) -> None:
+        """Note that a job's process ended early. Only a death with no new trial counts."""
+        with self._db.read() as connection:
+            query = select(jobs.c.strikes, jobs.c.trials_seen).where(claim.held)
+            if not (row := connection.execute(query).first()):
+                return
+        trials = self._service.trials.count(claim.id)
+        strikes = 0 if trials > row.trials_seen else row.strikes + 1
+        if strikes < MOST_STRIKES:
+            self.hand_back(claim, strikes=strikes, trials_seen=trials)
+        else:
+            self.finish(claim, error=f"its process died {strikes} times with no new trial: {cause}")
+
+    def finish(self, claim: Claim, **ending: Any) -> None:
+        """Store how a job ended, as `end` does, once its process has stopped work."""
+        if ending.get("error"):
+            self._service.trials.abandon(claim.id)
+        self._share_logs(claim.id)
+        with self._db.write(f"job {claim.id}") as connection:
+            self.end(connection, claim, **ending)
+
+    def end(
+        self,
+        connection: Connection,
+        claim: Claim,
+        result: dict[str, Any] | None = None,
+        error: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """Store the result or error, its schedule's answer and its webhook calls, all or nothing."""
+        row = connection.execute(select(jobs).where(claim.held)).mappings().first()
+        if row is None:
+            return
+        if result and row["schedule"]:
+            result = take_answer(connection, row, result)
+        last = progress.model_dump(mode="json") if progress else row["progress"]
+        last |= {"message": "done", "fraction": 1.0} if result else {"message": "failed"}
+        ended = {"state": "succeeded" if result else "failed", "finished_at": time.time()}
+        ended |= {"error": error, "result": result, "summary": result and brief(result)}
+        connection.execute(
+            jobs.update().where(claim.held).values(lease_until=None, progress=last, **ended)
+        )
+        if row["runs_on"] != "local":
+            job = Job.model_validate({**row, **ended, "progress": last, "result": ended["summary"]})
+            announce(connection, self._service.config.webhooks, job)
+
+    def recover(self, own: Collection[str]) -> list[str]:
+        """Deal with the jobs whose leases ran out, but for our `own`. Returns the requeued ones."""
+        lapsed = (jobs.c.lease_until < self._db.now) & jobs.c.id.not_in(own)
+        with self._db.read() as connection:
+            ids = connection.scalars(select(jobs.c.id).where(lapsed)).all()
+        if not ids:
+            return []
+        silent = jobs.update().where(lapsed, _RUNNING).returning(jobs.c.id)
+        with self._db.write() as connection:
+            gone = silent.values(state="failed", error=GONE, finished_at=time.time())
+            connection.execute(gone.where(jobs.c.runs_on == "local"))
+            requeued = list(connection.scalars(silent.values(state="queued", lease_until=None)))
+        for job_id in ids:
+            self.tidy(job_id)
+        return requeued
+
+    def tidy(self, job_id: str, stopped: bool = False) -> None:
+        """Clear up after a cancelled or deleted job, once its process is `stopped` or silent."""
+        free = jobs.c.lease_until.is_not(None) if stopped else jobs.c.lease_until < self._db.now
+        untidy = (jobs.c.id == job_id) & jobs.c.state.not_in(ACTIVE) & free
+        with self._db.read() as connection:
+            state = connection.scalar(select(jobs.c.state).where(untidy))
+        if state is None:
+            return
+        if state == "deleted":
+            self._service.trials.delete(job_id)
+            self._service.files.remove(f"jobs/{job_id}")
+        else:
+            self._service.trials.abandon(job_id)
+            self._share_logs(job_id)
+        done = jobs.delete() if state == "deleted" else jobs.update().values(lease_until=None)
+        with self._db.write() as connection:
+            connection.execute(leases.delete().where(leases.c.job == job_id))
+            connection.execute(done.where(untidy, jobs.c.state == state))
+
+    def _change(self, claim: Claim, **values: object) -> bool:
+        with self._db.write() as connection:
+            return bool(connection.execute(jobs.update().where(claim.held).values(values)).rowcount)
+
+    def _share_logs(self, job_id: str) -> None:
+        files = self._service.files
+        if self._db.shared:
+            for log in files.root.glob(f"jobs/{job_id}/trials/*/output.log"):
+                with self._db.write() as connection:
+                    files.share(connection, log.relative_to(files.root).as_posix())
+
+
+def _saying(message: str) -> dict[str, Any]:
+    return Progress(message=message).model_dump()

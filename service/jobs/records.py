@@ -1,0 +1,203 @@
+"""What users do with jobs: submit, read, cancel and delete them."""
+
+import hashlib
+import json
+import os
+import secrets
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
+
+from halfstep.optimizers.errors import InputError
+from halfstep.service.db.tables import jobs
+from halfstep.service.errors import BusyError, ConflictError, NotFoundError
+from halfstep.service.jobs.effort import effort, turn
+from halfstep.service.shapes import ACTIVE, Job, JobPage, State, TrialPage
+from halfstep.studies.context import Context
+from halfstep.studies.jobs import check
+from halfstep.studies.results import Progress
+from halfstep.studies.spec import Spec
+
+if TYPE_CHECKING:
+    from halfstep.service.core import Service
+
+LOG_BYTES = 2**20
+_VISIBLE = jobs.c.state != "deleted"
+_SHORT = [column for column in jobs.c if column.name != "result"]
+
+Checker = Callable[[dict[str, Any], Path | None, dict[str, Any]], None]
+
+
+def check_on_server(spec: dict[str, Any], data: Path | None, config: dict[str, Any]) -> None:
+    """Make every refusal that can be made before a job runs."""
+    parsed = Spec.parse(spec)
+    if parsed.problem.name != "external":
+        check(parsed, Context(dataset=lambda name: data, config=config))
+
+
+def fingerprint(*parts: object) -> str:
+    """A digest that is equal for equal JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+class Jobs:
+    """The table of jobs, as users see it."""
+
+    def __init__(self, service: "Service") -> None:
+        self._service, self._db = service, service.db
+        self.checker: Checker = check_on_server
+
+    def submit(self, spec: Spec | Mapping[str, Any], idempotency_key: str | None = None) -> Job:
+        """Check a spec and queue it. The same key again gives the same job."""
+        stored = Spec.parse(spec).stored()
+        with self._db.read() as connection:
+            if earlier := self._repeat(connection, idempotency_key, stored):
+                return earlier
+            self._make_room(connection)
+        dataset = self.check(stored)
+        with self._db.write("submit") as connection:
+            if earlier := self._repeat(connection, idempotency_key, stored):
+                return earlier
+            self._make_room(connection)
+            digest = fingerprint(stored) if idempotency_key else None
+            key = idempotency_key or None
+            return self.add(connection, stored, dataset, idempotency_key=key, fingerprint=digest)
+
+    def check(self, spec: dict[str, Any]) -> RowMapping | None:
+        """Refuse a stored spec that a server cannot run, and return the dataset that it names."""
+        with self._db.read() as connection:
+            dataset = self.dataset_of(connection, spec)
+        data = self._service.datasets.path(dataset["file"]) if dataset else None
+        self.checker(spec, data, self._service.config.for_jobs())
+        return dataset
+
+    def dataset_of(self, connection: Connection, spec: dict[str, Any]) -> RowMapping | None:
+        """The upload that a stored spec names, if it names one."""
+        name = spec["problem"].get("dataset")
+        try:
+            return None if name is None else self._service.datasets.find(connection, name)
+        except NotFoundError as error:
+            raise InputError(str(error), "problem.dataset") from None
+
+    def add(
+        self, connection: Connection, spec: dict[str, Any], dataset: RowMapping | None, **more: Any
+    ) -> Job:
+        """Insert a job, with `more` of its columns."""
+        now = time.time()
+        seconds = effort(spec, dataset["size"] if dataset else 0)
+        row = {
+            "id": secrets.token_hex(6),
+            "state": "queued",
+            "runs_on": "server",
+            "kind": spec.get("kind", "study"),
+            "problem": spec["problem"]["name"],
+            "name": spec.get("name"),
+            "created_at": now,
+            "effort": seconds,
+            "turn": turn(now, seconds),
+            "spec": spec,
+            "progress": Progress(message="waiting for its turn").model_dump(),
+        }
+        if dataset:
+            row |= {"dataset": dataset["name"], "dataset_version": dataset["version"]}
+            row |= {"dataset_file": dataset["file"]}
+        if row["problem"] == "external":
+            row |= {"state": "running", "runs_on": "external", "started_at": now}
+            row |= {"progress": Progress(message="waiting for a worker to ask").model_dump()}
+        added = connection.execute(jobs.insert().values(row | more).returning(jobs))
+        return Job.model_validate(added.mappings().one())
+
+    def get(self, job_id: str) -> Job:
+        """One job, whole."""
+        with self._db.read() as connection:
+            return Job.model_validate(self.find(connection, job_id))
+
+    def find(self, connection: Connection, job_id: str) -> RowMapping:
+        """A job's row."""
+        query = select(jobs).where(jobs.c.id == job_id, _VISIBLE)
+        if row := connection.execute(query).mappings().first():
+            return row
+        raise NotFoundError(f"there is no job {job_id[:100]!r}")
+
+    def list(
+        self,
+        state: State | None = None,
+        kind: str | None = None,
+        dataset: str | None = None,
+        schedule: str | None = None,
+        text: str | None = None,
+        before: int | None = None,
+        limit: int = 50,
+    ) -> JobPage:
+        """A page of jobs, the newest first. `text` is sought in id, name, problem and dataset."""
+        wanted = {"state": state, "kind": kind, "dataset": dataset, "schedule": schedule}
+        query = select(*_SHORT).where(_VISIBLE, *(jobs.c[k] == v for k, v in wanted.items() if v))
+        if text:
+            query = query.where(_mentions(text))
+        if before is not None:
+            query = query.where(jobs.c.number < before)
+        with self._db.read() as connection:
+            found = connection.execute(query.order_by(jobs.c.number.desc()).limit(limit + 1))
+            rows = found.mappings().all()
+        page = [Job.model_validate({**row, "result": row["summary"]}) for row in rows[:limit]]
+        return JobPage(jobs=page, next=rows[limit - 1]["number"] if rows[limit:] else None)
+
+    def trials(self, job_id: str, offset: int = 0, limit: int | None = None) -> TrialPage:
+        """A job's trials."""
+        self.get(job_id)
+        store = self._service.trials
+        trials = store.trials(job_id, offset, limit)
+        return TrialPage(trials=trials, total=store.count(job_id), studies=store.studies(job_id))
+
+    def log(self, job_id: str, number: int, tail: int = LOG_BYTES) -> str:
+        """The last `tail` bytes that a command printed in one trial."""
+        path = self._service.files.find(f"jobs/{self.get(job_id).id}/trials/{number}/output.log")
+        if path is None:
+            raise NotFoundError(f"job {job_id} has no log of trial {number}")
+        with path.open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - tail, 0))
+            return file.read(tail).decode(errors="replace")
+
+    def cancel(self, job_id: str) -> Job:
+        """Stop a job, and keep its finished trials. One that has ended stays as it is."""
+        self._end(job_id, "cancelled", jobs.c.state.in_(ACTIVE))
+        return self.get(job_id)
+
+    def delete(self, job_id: str) -> None:
+        """Stop a job, and remove it with its trials and logs."""
+        self.get(job_id)
+        self._end(job_id, "deleted", _VISIBLE, idempotency_key=None)
+
+    def _end(self, job_id: str, state: str, allowed: ColumnElement[bool], **more: None) -> None:
+        # A process that holds the lease sees the new state, ends, and is tidied after.
+        lease = func.coalesce(jobs.c.lease_until, 0)
+        change = jobs.update().where(jobs.c.id == job_id, allowed)
+        with self._db.write(f"job {job_id}") as connection:
+            values = {"state": state, "finished_at": time.time(), "lease_until": lease, **more}
+            connection.execute(change.values(values))
+        self._service.queue.tidy(job_id)
+
+    def _repeat(self, connection: Connection, key: str | None, spec: dict[str, Any]) -> Job | None:
+        if not key:
+            return None
+        row = (
+            connection.execute(select(jobs).where(jobs.c.idempotency_key == key)).mappings().first()
+        )
+        if row and row["fingerprint"] != fingerprint(spec):
+            raise ConflictError(f"this Idempotency-Key made job {row['id']}, from another spec")
+        return Job.model_validate(row) if row else None
+
+    def _make_room(self, connection: Connection) -> None:
+        most = self._service.config.limits.queue
+        if (connection.scalar(select(func.count()).where(jobs.c.state.in_(ACTIVE))) or 0) >= most:
+            raise BusyError(f"{most:,} jobs have yet to end, which is the limit; try again later")
+
+
+def _mentions(text: str) -> ColumnElement[bool]:
+    found = jobs.c.id == text
+    for column in (jobs.c.name, jobs.c.problem, jobs.c.dataset):
+        found |= column.icontains(text, autoescape=True)
+    return found

@@ -1,0 +1,1 @@
+"""Schedules: studies that repeat on a cron line, and the answers that they keep."""

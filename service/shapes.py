@@ -1,0 +1,91 @@
+"""What the service shows: the same objects by REST, in the client and on the command line."""
+
+import re
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from halfstep.optimizers.errors import InputError
+from halfstep.optimizers.settings import Record
+from halfstep.studies.results import Progress, Trial
+
+NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+
+State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+ACTIVE = ("queued", "running")
+ENDED = ("succeeded", "failed", "cancelled")
+
+
+class Job(Record):
+    """A study, run or comparison, from its submission to its result."""
+
+    id: str
+    state: State
+    kind: str
+    name: str | None = Field(description="The label that the spec gave.")
+    spec: dict[str, Any]
+    progress: Progress
+    result: dict[str, Any] | None = Field(description="In a list, only its short fields.")
+    error: str | None
+    runs_on: Literal["server", "local", "external"] = Field(
+        description="A server's process, the command line that made it, or workers that ask."
+    )
+    attempts: int = Field(description="How often it has been started.")
+    dataset: str | None
+    dataset_version: int | None
+    schedule: str | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+    @property
+    def ended(self) -> bool:
+        """Whether its state is final."""
+        return self.state in ENDED
+
+
+class JobPage(Record):
+    """Jobs, the newest first."""
+
+    jobs: list[Job]
+    next: int | None = Field(description="Give this as `before` for the next page.")
+
+
+class TrialPage(Record):
+    """A job's trials, in order."""
+
+    trials: list[Trial]
+    total: int
+    studies: dict[str, int] = Field(description="Each study's id in Optuna's dashboard.")
+
+
+class Dataset(Record):
+    """One version of an uploaded file."""
+
+    name: str
+    version: int
+    size: int = Field(description="In bytes.")
+    sha256: str
+    created_at: datetime
+    info: dict[str, Any] = Field(description="How it reads. In a list, only the short fields.")
+
+
+def check_name(name: str) -> None:
+    """Refuse a name for a dataset or schedule that would not fit in a URL as it is."""
+    if not re.fullmatch(NAME, name):
+        rule = "must be up to 100 letters, digits, dots, dashes and underscores"
+        raise InputError(f"{rule}, and start with a letter or digit; got {name[:120]!r}", "name")
+
+
+def brief(fields: dict[str, Any]) -> dict[str, Any]:
+    """Keep what suits a list: plain values, and small groups of them."""
+
+    def plain(value: object) -> bool:
+        return not isinstance(value, dict | list)
+
+    return {
+        key: value
+        for key, value in fields.items()
+        if plain(value) or (isinstance(value, dict) and all(map(plain, value.values())))
+    }

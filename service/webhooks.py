@@ -1,0 +1,84 @@
+"""Signed calls to the URLs in `config.toml`. Each is stored with its event, and sent until heard."""
+
+import hmac
+import json
+import logging
+import secrets
+import time
+from collections.abc import Mapping
+
+from sqlalchemy import Connection, RowMapping, select
+
+from halfstep.service.config import Event, Webhook
+from halfstep.service.db import Database
+from halfstep.service.db.tables import deliveries
+from halfstep.service.shapes import Job
+
+TIMEOUT_SECONDS = 10
+MOST_TRIES = 16
+"""The waits between them double from 2 s, and add up to 18 hours."""
+
+log = logging.getLogger("halfstep")
+
+
+def announce(connection: Connection, webhooks: Mapping[str, Webhook], job: Job) -> None:
+    """Store the calls that the end of `job` gives rise to."""
+    events: list[Event] = ["job.succeeded" if job.state == "succeeded" else "job.failed"]
+    if ((job.result or {}).get("drift") or {}).get("previous_would_diverge"):
+        events.append("schedule.drift")
+    for name, webhook in webhooks.items():
+        for event in (event for event in events if event in webhook.events):
+            call = secrets.token_hex(12)
+            body = json.dumps({"id": call, "event": event, "job": job.model_dump(mode="json")})
+            connection.execute(
+                deliveries.insert().values(id=call, webhook=name, due_at=0, body=body)
+            )
+
+
+def signature(secret: str, timestamp: int, body: str) -> str:
+    """The value of the `Halfstep-Signature` header."""
+    digest = hmac.digest(secret.encode(), f"{timestamp}.{body}".encode(), "sha256")
+    return f"t={timestamp},v1={digest.hex()}"
+
+
+def deliver(database: Database, name: str, webhook: Webhook) -> None:
+    """Send the calls that are due to one webhook."""
+    while call := _take(database, name):
+        failure = _post(webhook, call["body"])
+        this = deliveries.c.id == call["id"]
+        if failure:
+            outcome = "webhook failed" if call["tries"] < MOST_TRIES else "webhook given up"
+            log.warning(outcome, extra={"webhook": name, "tries": call["tries"], "cause": failure})
+        with database.write() as connection:
+            if failure and call["tries"] < MOST_TRIES:
+                later = database.now + 2 ** call["tries"]
+                connection.execute(deliveries.update().where(this).values(due_at=later))
+            else:
+                connection.execute(deliveries.delete().where(this))
+
+
+def _take(database: Database, name: str) -> RowMapping | None:
+    due = select(deliveries.c.id).where(
+        deliveries.c.webhook == name, deliveries.c.due_at < database.now
+    )
+    first = due.order_by(deliveries.c.due_at).limit(1).with_for_update(skip_locked=True)
+    # Should this server die while it sends, the call falls due again.
+    taken = {"tries": deliveries.c.tries + 1, "due_at": database.now + 4 * TIMEOUT_SECONDS}
+    change = deliveries.update().where(deliveries.c.id == first.scalar_subquery()).values(taken)
+    with database.write() as connection:
+        return connection.execute(change.returning(deliveries)).mappings().first()
+
+
+def _post(webhook: Webhook, body: str) -> str | None:
+    """Say why the call failed, if it did. A URL may be a secret, so it is never shown."""
+    import httpx2
+
+    signed = signature(webhook.secret.get_secret_value(), int(time.time()), body)
+    headers = {"Content-Type": "application/json", "Halfstep-Signature": signed}
+    try:
+        with httpx2.stream(
+            "POST", webhook.url, content=body, headers=headers, timeout=TIMEOUT_SECONDS
+        ) as reply:
+            return None if reply.is_success else f"status {reply.status_code}"
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        return type(error).__name__
