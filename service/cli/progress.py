@@ -1,0 +1,65 @@
+"""Progress on stderr: a bar in a terminal, and otherwise a line now and then."""
+
+import math
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+import click
+
+from halfstep.studies.results import Progress
+
+Report = Callable[[Progress], None]
+
+LINE_EVERY = 2.0
+
+
+@contextmanager
+def showing_progress() -> Iterator[Report]:
+    with ExitStack() as stack:
+        yield _Bar(stack) if sys.stderr.isatty() else _Lines()
+
+
+def describe(progress: Progress) -> str:
+    parts = [progress.message or "starting"]
+    if progress.trials:
+        parts.append(f"{progress.trials:,} trial{'s' * (progress.trials > 1)}")
+    if progress.largest_stable and progress.gamma_div:
+        parts.append(f"edge between {progress.largest_stable:.3g} and {progress.gamma_div:.3g}")
+    return ", ".join(parts)
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self._last, self._when = "", -math.inf
+
+    def __call__(self, progress: Progress) -> None:
+        line = describe(progress)
+        if line != self._last and time.monotonic() - self._when >= LINE_EVERY:
+            self._last, self._when = line, time.monotonic()
+            click.echo(f"[{progress.fraction:4.0%}] {line}", err=True)
+
+
+class _Bar:
+    """Wiped when `stack` closes."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        from rich import console, progress, table
+
+        words = table.Column(no_wrap=True, overflow="ellipsis", ratio=1)
+        self._bar = progress.Progress(
+            progress.SpinnerColumn(),
+            progress.BarColumn(16),
+            progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.description}", markup=False, table_column=words),
+            console=console.Console(stderr=True),
+            transient=True,
+            expand=True,
+            redirect_stdout=False,
+        )
+        self._task = self._bar.add_task("starting", total=1)
+        stack.enter_context(self._bar)
+
+    def __call__(self, progress: Progress) -> None:
+        self._bar.update(self._task, completed=progress.fraction, description=describe(progress))

@@ -1,0 +1,145 @@
+"""What `tune`, `run` and `compare` share: build the spec, run it here or on a server, answer."""
+
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from halfstep.optimizers.errors import HalfstepError, InputError
+from halfstep.service.cli import NO_ANSWER, echo_json, json_option, server_option
+from halfstep.service.cli.flags import Flag, JobCommand
+
+if TYPE_CHECKING:
+    from halfstep.service.cli.fields import Fields
+    from halfstep.service.shapes import Job
+    from halfstep.studies.spec import Spec
+
+
+def job_command(kind: str, flags: list[Flag]) -> Callable[[Callable[[], None]], click.Command]:
+    """Make the command for one kind of job. The decorated function gives its help."""
+
+    def decorate(described: Callable[[], None]) -> click.Command:
+        @click.command(cls=JobCommand, help=described.__doc__, params=[*flags])
+        @click.argument("what", metavar="[PROBLEM | FILE]", required=False)
+        @click.option("--spec", "file", type=Path, metavar="FILE", help="JSON, TOML or YAML.")
+        @click.option(
+            "--set",
+            "settings",
+            multiple=True,
+            metavar="PATH=VALUE",
+            help="Set any field of the spec, as in optimizer.beta=0.8.",
+        )
+        @click.option("--resume/--fresh", default=None, help="Go on with an interrupted job?")
+        @click.option("--cluster", metavar="ADDRESS", help="Run trials on this Dask scheduler.")
+        @server_option
+        @json_option
+        @click.pass_context
+        def command(ctx: click.Context, /, **options: Any) -> None:
+            _answer(_job(_fields(ctx, kind, flags), options), as_json=options["as_json"])
+
+        return command
+
+    return decorate
+
+
+def _fields(ctx: click.Context, kind: str, flags: list[Flag]) -> "Fields":
+    from halfstep.service.cli.fields import choose_model, gather
+
+    options = ctx.params
+    given = {flag.path: value for flag in flags if (value := options[flag.name or ""]) is not None}
+    if "argv" in ctx.meta:
+        if not ctx.meta["argv"]:
+            raise InputError("give the command after --, as in: -- python train.py {step_size}")
+        given["problem.argv"] = ctx.meta["argv"]
+    fields = gather(kind, options["file"], options["what"], given, options["settings"])
+    if chosen := choose_model(fields):
+        click.echo(chosen, err=True)
+    return fields
+
+
+def _job(fields: "Fields", options: dict[str, Any]) -> "Job":
+    from halfstep.studies.spec import Spec
+
+    spec = Spec.parse(fields)
+    if not options["server"]:
+        return _run_here(spec, options["cluster"], options["resume"])
+    if options["cluster"]:
+        raise InputError("a server uses the cluster that it was started with", "--cluster")
+    return _run_on_server(spec.stored(), options["server"])
+
+
+def _run_here(spec: "Spec", cluster: str | None, resume: bool | None) -> "Job":
+    from halfstep.service.cli.progress import showing_progress
+    from halfstep.service.local import run_here
+
+    earlier = _job_to_resume(spec, resume)
+    try:
+        with showing_progress() as report:
+            return run_here(spec, report, cluster=cluster, resume=earlier)
+    except KeyboardInterrupt:
+        if spec.kind != "run":
+            click.echo(
+                "\nFinished trials are kept; the same command can go on.", err=True, nl=False
+            )
+        raise
+
+
+def _job_to_resume(spec: "Spec", resume: bool | None) -> "Job | None":
+    """Only the user knows whether the code and data are still the same, so ask."""
+    from halfstep.service.local import interrupted
+
+    job = None if resume is False else interrupted(spec)
+    if job is None or resume:
+        return job
+    if not job.progress.trials:
+        return None
+    found = f"This job was interrupted before, after {job.progress.trials} trial(s)."
+    if sys.stdin.isatty() and sys.stderr.isatty():
+        return job if click.confirm(f"{found} Go on with it?", default=True, err=True) else None
+    click.echo(f"{found} Starting afresh; pass --resume to go on with it.", err=True)
+    return None
+
+
+def _run_on_server(spec: "Fields", server: str) -> "Job":
+    from halfstep.service.cli.fields import is_file
+    from halfstep.service.cli.progress import showing_progress
+    from halfstep.service.client import Client
+
+    with Client(server) as client:
+        if is_file(dataset := spec["problem"].get("dataset")):
+            name = spec["problem"]["dataset"] = _upload_name(Path(dataset))
+            click.echo(f"Uploading {dataset} as {name}.", err=True)
+            client.datasets.put(name, Path(dataset))
+        job = client.jobs.submit(spec)
+        try:
+            with showing_progress() as report:
+                return client.jobs.wait(job.id, on_progress=report)
+        except KeyboardInterrupt:
+            client.jobs.cancel(job.id)
+            raise
+
+
+def _upload_name(path: Path) -> str:
+    """A name that follows from the content, so that no one else's dataset is replaced."""
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()[:12]
+    stem = "-".join(re.findall(r"[A-Za-z0-9]+", path.stem))[:60]
+    return f"{stem or 'data'}-{digest}"
+
+
+def _answer(job: "Job", *, as_json: bool) -> None:
+    from halfstep.service.cli.answer import echo_result
+    from halfstep.studies.jobs import has_answer
+
+    if job.result is None:
+        raise HalfstepError(job.error or f"the job was {job.state}")
+    if as_json:
+        echo_json(job.result)
+    else:
+        echo_result(job)
+    if not has_answer(job.result):
+        raise click.exceptions.Exit(NO_ANSWER)
