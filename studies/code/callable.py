@@ -23,7 +23,7 @@ OFFERED = ("seed", "steps")
 MOST_LOSSES = 10**8
 
 
-class _NotALoss(InputError):
+class NotALoss(InputError):
     """Tells a fault in what `train` gives from an error raised inside it."""
 
 
@@ -40,9 +40,9 @@ class Function:
         stream = LossStream(task, maximize=self._maximize)
         try:
             # Overflow is what the search sets out to cause.
-            with np.errstate(all="ignore"), closing(self._losses(task)) as losses:
+            with np.errstate(all="ignore"), closing(self.values(task)) as losses:
                 _drain(losses, stream, cancelled)
-        except _NotALoss as error:
+        except NotALoss as error:
             raise InputError(error.faults[0].message, "train") from None
         except (Exception, SystemExit) as error:
             failure = f"train raised {type(error).__name__}: {str(error)[:500]}"
@@ -53,7 +53,8 @@ class Function:
             )
         return Run(stream.losses())
 
-    def _losses(self, task: Task) -> Generator[float]:
+    def values(self, task: Task) -> Generator[float]:
+        """The numbers that `train` gives for `task`. Closing this ends the training."""
         given = self._train(task.step_size, **{name: getattr(task, name) for name in self._named})
         if given is None:
             return
@@ -88,7 +89,7 @@ def _drain(losses: Iterator[float], stream: LossStream, cancelled: Cancelled) ->
         if not stream.add(loss) or cancelled():
             return
         if stream.count == MOST_LOSSES:
-            raise _NotALoss(f"has not ended after {MOST_LOSSES:,} losses; give steps")
+            raise NotALoss(f"has not ended after {MOST_LOSSES:,} losses; give steps")
 
 
 def _several(given: Any) -> Iterable[object]:
@@ -105,4 +106,4 @@ def _number(value: Any) -> float:
         return float(value.item() if hasattr(value, "item") else value)
     except (KeyError, RuntimeError, TypeError, ValueError):
         rule = "must yield or return its losses, each a number"
-        raise _NotALoss(f"{rule}; got {reprlib.repr(value)}") from None
+        raise NotALoss(f"{rule}; got {reprlib.repr(value)}") from None

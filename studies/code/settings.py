@@ -21,6 +21,11 @@ class CodeProblem(Named):
     """A problem whose optimizer, data and loss all live in the user's code."""
 
     maximize: bool = Field(False, description="The reported number is a score: higher is better.")
+    resources: dict[Variable, Annotated[float, Field(gt=0)]] | None = Field(
+        None,
+        max_length=16,
+        description="What a trial takes of a Dask worker. By default one GPU, if workers offer any.",
+    )
 
     def runner(self, spec: "Spec", context: "Context") -> "Runner":
         """What runs this problem's trials."""

@@ -19,8 +19,9 @@ GRACE_SECONDS = 0.5
 CHUNK = 2**16
 
 # Waits for its parent to die, which closes its stdin, and then ends the program.
+# Until then it loads nothing, not even `site`, so it costs a trial next to nothing.
 _GUARD = (
-    "import sys; sys.stdin.read(); import runpy;"
+    "import sys; sys.stdin.read(); import site, runpy; site.main();"
     "runpy.run_path(sys.argv[1])['end_family'](int(sys.argv[2]))"
 )
 
@@ -92,7 +93,7 @@ def started(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Iterator[
     with contextlib.ExitStack() as stack:
         program = Program(process)
         try:
-            watch = [sys.executable, "-P", "-c", _GUARD, __file__, str(process.pid)]
+            watch = [sys.executable, "-SPc", _GUARD, __file__, str(process.pid)]
             guard = subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True)
             stack.enter_context(guard)
             stack.callback(guard.kill)

@@ -87,6 +87,13 @@ def survey(
     return lister.workspace
 
 
+def listing(root: Path) -> Workspace:
+    """List `root` alone, within the same limits."""
+    lister = _Lister(Workspace(root), (), ())
+    lister.add(_children(root, Path(), (root,)))
+    return lister.workspace
+
+
 # A path, with the real folders that lead to it.
 _Place = tuple[Path, tuple[Path, ...]]
 
