@@ -1,0 +1,243 @@
+"""Where the table stands among a file's rows: titles, header, units, data and footnotes."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import median_low
+from typing import NamedTuple
+
+from halfstep.studies.data.cells import number, shape
+from halfstep.studies.data.limits import check_shape, unreadable
+from halfstep.studies.data.table import Omission, quote, tidy
+
+HEAD_ROWS = 400
+"""How far down a file its table is looked for."""
+FOOTER_ROWS = 20
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[-=:_+]+|.{0,6}[%$€£°/²³µ].{0,6}|[kmcn]?(?:m|g|s|l|w|wh|v|hz|pa|j)[23]?"
+    r"|h|min|sec|k|n|ft|in|lbs?|mph|rpm|ppm|bar|deg|eur|usd|gbp|pcs|units?|years?|days?",
+    re.IGNORECASE,
+)
+_TOTAL = re.compile(
+    r"(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale|mean|average|avg)\b.{0,12}", re.I
+)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell.strip()]
+
+    @property
+    def is_comment(self) -> bool:
+        return re.match(r"#(?: |$)|//|%", self.cells[0]) is not None
+
+    @property
+    def is_remark(self) -> bool:
+        """Whether it is one piece of text, and so no row of a table."""
+        return len(self.filled) == 1 and shape(self.filled[0]) != "number"
+
+    def fits(self, width: int) -> bool:
+        return len(self.cells) >= width and not "".join(self.cells[width:]).strip()
+
+
+@dataclass(frozen=True)
+class Layout:
+    width: int
+    start: int
+    """The line of the first row of data."""
+    header: list[str] | None = None
+    skipped: list[Omission] = field(default_factory=list)
+    fault: str = ""
+
+
+def usual_length(rows: Sequence[Row]) -> int:
+    """The commonest number of cells. Titles and comments have no say."""
+    lengths: Counter[int] = Counter()
+    for row in rows:
+        lengths[len(row.cells)] += 0 if len(row.cells) == 1 or row.is_comment else 1
+    return lengths.most_common(1)[0][0]
+
+
+class Profile:
+    """What a table's rows look like, judged by the later ones, which are surely data."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        length = usual_length(rows)
+        self.rows = [row for row in rows if len(row.cells) == length]
+        self.width = max(_reach(row) for row in self.rows)
+        check_shape(1, self.width)
+        self.later = self.rows[len(self.rows) // 2 :][-max(3, 400 // self.width) :][:25]
+        self.filled = median_low(len(row.filled) for row in self.later)
+        self.valued = [index for index in range(self.width) if self._holds_values(index)]
+        self.textual = sorted(set(range(self.width)) - set(self.valued))
+
+    def _holds_values(self, index: int) -> bool:
+        shapes = Counter(shape(row.cells[index]) for row in self.later)
+        return shapes["number"] + shapes["date"] >= max(shapes["word"], 1)
+
+    def shapes(self, row: Row) -> Counter[str]:
+        """What the row has in the columns of numbers and dates."""
+        return Counter(shape(row.cells[index]) for index in self.valued)
+
+    def is_full(self, row: Row) -> bool:
+        return row.fits(self.width) and len(row.filled) * 2 > self.filled
+
+    def has_known_label(self, row: Row) -> bool:
+        return any(
+            other.line > row.line and other.cells[index] == row.cells[index]
+            for index in self.textual
+            if row.cells[index].strip()
+            for other in self.rows
+        )
+
+    def is_data(self, row: Row) -> bool:
+        if not self.is_full(row) or row.is_comment:
+            return False
+        if not self.valued:
+            return self.has_known_label(row)
+        shapes = self.shapes(row)
+        return not shapes["word"] and shapes["missing"] < len(self.valued)
+
+    def is_header(self, row: Row) -> bool:
+        if not self.is_full(row):
+            return False
+        shapes = self.shapes(row)
+        if shapes["word"] <= 1 and self.has_known_label(row):
+            return False
+        values = shapes["number"] + shapes["date"]
+        return shapes["word"] > values or not self.valued or self.numbers_columns(row)
+
+    def numbers_columns(self, row: Row) -> bool:
+        """Whether the row's numbers are names, as years, wavelengths or 0, 1, 2 are."""
+        places = [i for i in self.valued if row.cells[i].strip().isdecimal()]
+        names = [number(row.cells[index], "point") for index in places]
+        steps = {b - a for a, b in pairwise(names)}
+        if len(steps) != 1 or min(steps) <= 0 or len(places) < self.shapes(row)["number"]:
+            return False
+        below = [[number(r.cells[i], "point") for i in places] for r in self.later if r is not row]
+        if len(names) > 2 and any(len({b - a for a, b in pairwise(r)}) == 1 for r in below):
+            return False
+        values = [value for cells in below for value in cells]
+        if names[0] == 0 and steps == {1} and len(names) > 2:
+            return len(names) > 4 or sum(value % 1 > 0 for value in values) * 2 > len(values)
+        if len(names) > 2 and self.shapes(row)["word"]:
+            return True
+        plausible = 1900 <= names[0] < names[-1] <= 2100 or (names[0] >= 100 and len(names) > 4)
+        return plausible and not any(names[0] - 50 < value < names[-1] + 50 for value in values)
+
+    def is_units(self, row: Row) -> bool:
+        if not row.fits(self.width) or self.shapes(row)["number"] or self.has_known_label(row):
+            return False
+        return sum(bool(_UNIT.fullmatch(cell.strip())) for cell in row.filled) * 2 > len(row.filled)
+
+
+def _reach(row: Row) -> int:
+    return next(i + 1 for i in reversed(range(len(row.cells))) if row.cells[i].strip())
+
+
+def find_layout(rows: Sequence[Row], header: bool | None, exact: bool, unit: str) -> Layout:
+    """Lay out a file by its first rows that are not blank. If `exact`, it has no titles."""
+    if not rows:
+        raise unreadable("the file is empty" + " below `skip_rows`" * exact)
+    profile = Profile(rows)
+    width = profile.width
+    first = next((i for i, row in enumerate(rows) if profile.is_data(row)), min(len(rows), 2))
+    above = [_without_lead(row, profile) for row in rows[:first]]
+    at = None if header is False else _header_among(above, profile)
+    numbered = header is None and first < len(rows) and profile.numbers_columns(rows[first])
+    if (header and at is None) or (numbered and at is None):
+        at = 0 if exact else next(i for i, row in enumerate(rows) if profile.is_full(row))
+    if at is None:
+        return _without_header(rows, first, profile, unit)
+    names = _without_lead(rows[at], profile)
+    if not names.fits(width):
+        raise unreadable(ragged(names, width, unit))
+    skipped = _titles(rows[:at])
+    if at + 1 < first and profile.is_units(rows[at + 1]):
+        at += 1
+        skipped.append(Omission.of("units or a rule below the header", [rows[at].line]))
+    return Layout(width, rows[at].line + 1, [tidy(n) for n in names.cells[:width]], skipped)
+
+
+def _without_lead(row: Row, profile: Profile) -> Row:
+    """Line a header up with its columns: drop a leading `#` or `Data:`, or allow for row names."""
+    lead, *rest = row.cells
+    if len(rest) == profile.width and re.fullmatch(r"[#%]|\w+:", lead):
+        return Row(row.line, rest)
+    if len(row.cells) == profile.width - 1 and not row.is_remark and not row.is_comment:
+        names = [other.cells[0].strip() for other in profile.rows]
+        starts = names[0] in ("0", "1") and all(map(str.isdecimal, names))
+        if starts and len(names) > 2 and all(float(a) < float(b) for a, b in pairwise(names)):
+            return Row(row.line, ["", *row.cells])
+    return Row(row.line, [re.sub(r"^# +(?=\S)", "", lead), *rest])
+
+
+def _header_among(above: Sequence[Row], profile: Profile) -> int | None:
+    found = [index for index, row in enumerate(above) if profile.is_header(row)]
+    if len(found) < 2 or above[found[-2]].line + 1 != above[found[-1]].line:
+        return found[-1] if found else None
+    upper, lower = above[found[-2]], above[found[-1]]
+    prose = any(cell.count(" ") > 1 or ":" in cell for cell in upper.cells)
+    # One word among numbers may be a slip in the first row of data, which must not go unseen.
+    slip = profile.shapes(lower)["word"] <= 1 and not prose
+    return found[-2] if profile.is_units(lower) or slip else found[-1]
+
+
+def _without_header(rows: Sequence[Row], first: int, profile: Profile, unit: str) -> Layout:
+    width = profile.width
+    count = next((i for i, row in enumerate(rows) if not (row.is_comment or row.is_remark)), 0)
+    odd = [row for row in rows[count:first] if not row.fits(width)]
+    if not odd or first == len(rows):
+        return Layout(width, rows[count].line, None, _titles(rows[:count]))
+    start = rows[first].line
+    fault = (
+        f"{ragged(odd[0], width, unit)}; if the table starts on {unit} {start}, "
+        f"set `skip_rows` to {start - 1}"
+    )
+    if len(odd) == 1 and any(shape(cell) == "number" for cell in odd[0].cells):
+        raise unreadable(fault)
+    return Layout(width, start, None, _titles(rows[:first]), fault)
+
+
+def _titles(rows: Sequence[Row]) -> list[Omission]:
+    return [Omission.of("text above the table", [row.line for row in rows])] if rows else []
+
+
+def ragged(row: Row, width: int, unit: str) -> str:
+    count = len(row.cells) if len(row.cells) < width else _reach(row)
+    detail = (
+        f"column {count + 1} is absent"
+        if count < width
+        else f"column {count} holds {quote(row.cells[count - 1])}"
+    )
+    return f"{unit} {row.line} has {count} cell{'s' * (count != 1)}, not {width}: {detail}"
+
+
+def footer_length(rows: Sequence[Row]) -> int:
+    """How many of a file's last rows are totals and footnotes."""
+    count = 0
+    while count < min(FOOTER_ROWS, len(rows) - 1) and _is_footer(rows, len(rows) - 1 - count):
+        count += 1
+    return count
+
+
+def _is_footer(rows: Sequence[Row], index: int) -> bool:
+    row = rows[index]
+    label = row.filled[0]
+    set_off = row.line > rows[index - 1].line + 1
+    worded = all(shape(cell) == "word" for cell in row.filled)
+    if not (row.is_comment or row.is_remark or (set_off and worded)):
+        if not _TOTAL.fullmatch(label.strip()):
+            return False
+    elif row.is_remark and not set_off and label.isalnum():
+        return False  # It may be all that is left of a row that was cut off.
+    place = row.cells.index(label)
+    earlier = rows[max(0, index - HEAD_ROWS) : index]
+    return all(other.cells[place : place + 1] != [label] for other in earlier)

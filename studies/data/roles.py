@@ -1,0 +1,90 @@
+"""Rows and number columns that are no data: totals, empty rows, row numbers, ids and dates."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfstep.studies.data.table import Column, Floats, Omission, Table
+
+COUNTED_ROWS = 30
+"""From so many rows on, a first column that counts them is taken for row numbers."""
+
+_ID = re.compile(r"(?i:(?:.*[ _.-])?(?:id|uuid)|id[ _].*)|.*[a-z](?:Id|ID)")
+_ROW = re.compile(r"#|index|idx|key|n[or]\.?|row(?:[ _.]?(?:n\w*|id))?|unnamed: ?0|.+id", re.I)
+_VARIABLE = re.compile(r"[a-z]_?\d*|feat.*|time|age|day|week|month|year|step|epoch|size", re.I)
+_DATE = re.compile(r"(?:.*[ _.-])?(?:date|datum|datetime|timestamp)(?:[ _.-].*)?", re.I)
+
+
+def without_extras(table: Table, unnamed: set[int], has_header: bool) -> Table:
+    """Mark the columns that are no features, and remove the rows that are no data."""
+    filled = [index for index, each in enumerate(table.columns) if each.kind != "empty"]
+    edges = [*filled, *(set(range(len(table.columns))) - unnamed)]
+    table = _without_totals(_without_empty_rows(table))
+    columns = []
+    for index in range(min(edges, default=0), max(edges, default=-1) + 1):
+        column = table.columns[index]
+        if column.kind == "number":
+            stray = has_header and index in unnamed
+            column = _role(column, stray, leads=index == filled[0] and len(filled) > 2)
+        columns.append(column)
+    return replace(table, columns=columns)
+
+
+def _role(column: Column, unnamed: bool, leads: bool) -> Column:
+    name, values = column.name[:100], column.values
+    if unnamed and np.isnan(values).mean() > 0.5:
+        return replace(column, kind="empty", why="it has no name and few values")
+    if _DATE.fullmatch(name) and np.nanmin(values) > 10_000:
+        return replace(column, kind="date", why="its name and size say that it holds dates")
+    if _ID.fullmatch(name) and _whole(values):
+        return replace(column, kind="id", why="its name says that it holds ids")
+    named = _ROW.fullmatch(name) and (leads or not name.lower().endswith("id"))
+    if (named or (unnamed and leads)) and _whole(values) and _distinct(values):
+        return replace(column, kind="id", why="it numbers the rows")
+    if leads and len(values) >= COUNTED_ROWS and not _VARIABLE.fullmatch(name) and _counts(values):
+        return replace(column, kind="id", why="it numbers the rows")
+    return column
+
+
+def _whole(values: Floats) -> bool:
+    return not (values % 1 > 0).any()
+
+
+def _distinct(values: Floats) -> bool:
+    return bool(np.diff(np.sort(values)).all())
+
+
+def _counts(values: Floats) -> bool:
+    return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def _without_empty_rows(table: Table) -> Table:
+    empty = np.ones(len(table.lines), bool)
+    for column in table.columns:
+        empty &= np.isnan(column.values)
+        if not empty.any():
+            return table
+    return _keep(table, ~empty)
+
+
+def _without_totals(table: Table) -> Table:
+    """Remove a last row that is the sum of the others, whatever it is labelled."""
+    numbers = [c.values for c in table.columns if c.kind == "number"]
+    totalled = [values for values in numbers if len(values) > 4 and abs(values[-1]) > 0]
+    with np.errstate(all="ignore"):
+        if len(totalled) < 2 or not all(map(_ends_in_its_sum, totalled)):
+            return table
+    skipped = [*table.skipped, Omission.of("totals of the rows above", table.lines[-1:])]
+    return replace(_keep(table, slice(-1)), skipped=skipped)
+
+
+def _ends_in_its_sum(values: Floats) -> bool:
+    above = values[:-1]
+    return bool(abs(np.nansum(above) / values[-1] - 1) < 1e-9 and np.count_nonzero(above) > 2)
+
+
+def _keep(table: Table, rows: NDArray[np.bool_] | slice) -> Table:
+    columns = [replace(column, values=column.values[rows]) for column in table.columns]
+    return replace(table, columns=columns, lines=table.lines[rows])

@@ -1,0 +1,117 @@
+"""A table as it was read, before any column is chosen."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfstep.optimizers.errors import InputError
+from halfstep.optimizers.settings import Record, unknown
+from halfstep.studies.data.limits import MAX_LISTED
+from halfstep.studies.data.settings import ColumnName
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Kind = Literal["number", "category", "id", "date", "text", "constant", "empty", "unreadable"]
+
+
+class Omission(Record):
+    """Lines that were left out for one reason."""
+
+    why: str
+    count: int
+    lines: list[int]
+
+    @classmethod
+    def of(cls, why: str, lines: Sequence[int] | Integers) -> "Omission":
+        return cls(why=why, count=len(lines), lines=[int(line) for line in lines[:MAX_LISTED]])
+
+    def sentence(self, unit: str) -> str:
+        listed = listing(map(str, self.lines), self.count, most=12)
+        return f"Left out {unit}{'s' * (self.count > 1)} {listed}: {self.why}."
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    values: Floats
+    """Numbers, or places in `labels` where there are any. NaN is a missing value."""
+    labels: Sequence[str] = ()
+    why: str = ""
+    """What makes it this kind; of an unreadable column, the line and the cause."""
+
+    def text(self, value: float) -> str:
+        if np.isnan(value):
+            return ""
+        return self.labels[int(value)] if self.labels else f"{value:.15g}"
+
+
+@dataclass(frozen=True)
+class Table:
+    format: str
+    columns: list[Column]
+    lines: Integers
+    """Where each row stands in the file, counted from 1."""
+    unit: Literal["line", "row"] = "row"
+    skipped: list[Omission] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    fault: str = ""
+    """Why the table cannot be used until an option says how to read it."""
+    labelled: bool = False
+    """Whether the format itself says that the last column is the target."""
+    sparse: "csr_array[np.float64] | None" = None
+    """The features of sparse data, whose only column is the target."""
+    first_index: int = 1
+    """The number by which the first sparse feature is known."""
+
+
+def find(names: Sequence[str], wanted: ColumnName, option: str) -> int:
+    """The index of the column that `wanted` names: exactly, loosely, or by position."""
+    text = str(wanted)
+    for key in (str, _loose, _letters):
+        if found := [index for index, name in enumerate(names) if key(name) == key(text)]:
+            if len(found) > 1:
+                places = listing(str(index + 1) for index in found)
+                raise InputError(f"{quote(text)} names columns {places}; give a position", option)
+            return found[0]
+    position = {"first": "1", "last": "-1"}.get(_loose(text), _loose(text))
+    if not re.fullmatch(r"-?[0-9]{1,9}", position):
+        message = unknown("column", text, [name[:40] for name in names[:200]])
+        raise InputError(message, option)
+    if not 1 <= abs(index := int(position)) <= len(names):
+        raise InputError(
+            f"there is no column {index}; count from 1 to {len(names)}, or back from -1", option
+        )
+    return index - 1 if index > 0 else len(names) + index
+
+
+def tidy(text: str) -> str:
+    """Text with one spelling for each accent and each run of spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
+def _loose(name: str) -> str:
+    return tidy(name).casefold()
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[ _]|(?<=\w)[-.](?=[^\W\d])", "", _loose(name))
+
+
+def quote(text: str) -> str:
+    """Users' text, made short and free of control characters for a message."""
+    return repr(text if len(text) <= 40 else text[:39] + "…")
+
+
+def listing(items: Iterable[str], count: int | None = None, most: int = 8) -> str:
+    names = list(items)
+    more = (len(names) if count is None else count) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")

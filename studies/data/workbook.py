@@ -1,0 +1,84 @@
+"""Excel workbooks."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import IO
+from zipfile import ZipFile
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from halfstep.optimizers.errors import InputError
+from halfstep.optimizers.settings import unknown
+from halfstep.studies.data.arrays import cell_text
+from halfstep.studies.data.cells import shape
+from halfstep.studies.data.grid import Grid
+from halfstep.studies.data.layout import Row
+from halfstep.studies.data.limits import MAX_SHEET_CELLS, check_shape, unreadable
+from halfstep.studies.data.settings import ReadOptions
+from halfstep.studies.data.table import Table, listing, quote
+
+_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^>]*(?<!/)>""")
+
+
+def read_workbook(stream: IO[bytes], archive: ZipFile, options: ReadOptions) -> Table:
+    _check_spans(archive)
+    stream.seek(0)
+    with CalamineWorkbook.from_filelike(stream) as book:
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        names = [sheet.name for sheet in sheets]
+        if options.sheet is None:
+            visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+            sheet = max(map(book.get_sheet_by_name, visible or names), key=_numbers_in)
+        else:
+            sheet = book.get_sheet_by_name(_named(names, options.sheet))
+        table = Grid("xlsx", options).read(_rows(sheet, options.skip_rows or 0))
+    if options.sheet is None and (others := [name for name in names if name != sheet.name]):
+        note = (
+            f"Read the sheet {quote(sheet.name)}, which holds the most numbers; "
+            f"set `sheet` for {listing(map(quote, others))}."
+        )
+        return replace(table, notes=[note, *table.notes])
+    return table
+
+
+def _named(names: list[str], wanted: str) -> str:
+    for name in names:
+        if name.strip().casefold() == wanted.strip().casefold():
+            return name
+    raise InputError(unknown("sheet", wanted, names), "sheet")
+
+
+def _numbers_in(sheet: CalamineSheet) -> float:
+    """About how many numbers the sheet holds, going by its first rows."""
+    rows = list(islice(_rows(sheet, 0), 50))
+    numbers = sum(shape(cell) == "number" for row in rows for cell in row.cells[:100])
+    return numbers * (sheet.height / 50 if len(rows) == 50 else 1)
+
+
+def _rows(sheet: CalamineSheet, skip: int) -> Iterator[Row]:
+    if sheet.start is None:
+        return
+    for count, values in enumerate(sheet.iter_rows(), 1):
+        cells = [cell_text(value) for value in values]
+        if count > skip and any(map(str.strip, cells)):
+            yield Row(count, cells)
+
+
+def _check_spans(archive: ZipFile) -> None:
+    """Refuse far-flung cells: a sheet takes memory for the whole rectangle that they span."""
+    for member in archive.infolist():
+        rows, letters, carried = 0, b"", b""
+        with archive.open(member) as stream:
+            while block := stream.read(2**22):
+                if cells := _CELL.findall(carried + block):
+                    columns, numbers = zip(*cells, strict=True)
+                    rows = max(rows, *map(int, set(numbers)))
+                    letters = max(letters, *set(columns), key=lambda name: (len(name), name))
+                carried = block[-200:]
+        width = sum((code - 64) * 26**place for place, code in enumerate(letters.upper()[::-1]))
+        try:
+            check_shape(rows, width, MAX_SHEET_CELLS)
+        except InputError as error:
+            raise unreadable(f"{error.faults[0].message} in a sheet") from None
