@@ -135,7 +135,5 @@ def _notes(ledger: Ledger, complete: bool) -> list[str]:
 
 
 def _confirmed(evidence: Evidence, choice: Run) -> bool:
-    others = [run for run in evidence.at(choice.step_size) if run.finished and not run.primary]
-    return len(others) >= FURTHER_SEEDS or any(
-        r.losses.curve == choice.losses.curve for r in others
-    )
+    runs = evidence.at(choice.step_size)
+    return sum(run.finished and not run.primary for run in runs) >= FURTHER_SEEDS

@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from halfstep.optimizers import RunResult
+from halfstep.optimizers.errors import InputError
 from halfstep.studies.builtin.runner import LaneRunner
+from halfstep.studies.code.runner import CodeRunner
 from halfstep.studies.code.settings import External
 from halfstep.studies.conduct import conduct
 from halfstep.studies.context import Context
@@ -34,7 +36,13 @@ def execute(spec: Spec, context: Context) -> Result:
 def run_study(spec: Spec, runner: Runner, context: Context) -> StudyResult:
     """Find the edge and the recommendation with trials from `runner`."""
     study = Study(spec, runner.traits, context)
-    conduct(study, runner)
+    try:
+        conduct(study, runner)
+    except InputError as error:
+        printed = runner.last_output if isinstance(runner, CodeRunner) else ""
+        if printed in str(error):
+            raise
+        raise InputError(f"{error}\n{printed}") from None
     return study.result(details=runner.details() if isinstance(runner, LaneRunner) else {})
 
 

@@ -143,8 +143,6 @@ class Ending:
         if choice is None or not self.plan.traits.stochastic:
             return []
         others = [run for run in self.evidence.at(choice.step_size) if not run.primary]
-        if any(run.losses.curve == choice.losses.curve for run in others):
-            return []  # The seed makes no difference.
         seeds = range(self.plan.seed + 1 + len(others), self.plan.seed + 1 + FURTHER_SEEDS)
         return [Proposal("confirm", choice.step_size, seed) for seed in seeds][: self.width]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from halfstep.optimizers.errors import HalfstepError
+from halfstep.optimizers.errors import InputError
 from halfstep.studies import baseline
 from halfstep.studies.ledger import Ledger
 from halfstep.studies.search.ending import Ending
@@ -43,7 +43,7 @@ def _measure_baseline(ledger: Ledger, seed: int) -> Iterator[list[Proposal]]:
         if failures == len(baseline.PROBE_STEP_SIZES):
             if seed != ledger.plan.seed or failures < len(probes):
                 return
-            raise HalfstepError(f"the training failed at every try: {probes[-1].message}")
+            raise InputError(f"the training failed at every try: {probes[-1].message}")
         tiny = baseline.PROBE_STEP_SIZES[failures]
         # The user's lower bound may well train, and then only the first loss is near the start.
         count = 1 if low and low > baseline.PROBE_STEP_SIZES[-1] else baseline.PROBE_LOSSES
@@ -65,7 +65,7 @@ def _seeds_in_doubt(ledger: Ledger, latest: int) -> list[int]:
 def _refuse_ignored_step_size(ledger: Ledger) -> None:
     evidence, tiny = ledger.evidence, baseline.PROBE_STEP_SIZES[0]
     if evidence.near_best and evidence.near_best[0].step_size <= tiny:
-        raise HalfstepError(IGNORED.format(tiny))
+        raise InputError(IGNORED.format(tiny))
     probe = ledger.probes(ledger.plan.seed)[-1]
     if probe.tail is None or probe.curve[0][1] - probe.tail <= CLEAR * probe.scatter:
         return
@@ -74,4 +74,4 @@ def _refuse_ignored_step_size(ledger: Ledger) -> None:
         if lowest.losses.curve == highest.losses.curve and len(evidence.stable) == len(
             evidence.told
         ):
-            raise HalfstepError(IGNORED.format(tiny))
+            raise InputError(IGNORED.format(tiny))

@@ -25,9 +25,9 @@ def noisy(train, share, seed=0):
     )
 
 
-def decay(step_size, steps=100):
+def decay(step_size):
     """A loss that only falls, and faster at any larger step size."""
-    return [math.exp(-min(step_size * k, 700)) for k in range(1, steps + 1)]
+    return [math.exp(-min(step_size * k, 700)) for k in range(1, 101)]
 
 
 def holds(result, edge, slack=0.0):
