@@ -1,0 +1,83 @@
+"""First-order directions. The update rules are those of `torch.optim`."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from halfstep.optimizers.lanes import Direction, Lanes
+from halfstep.optimizers.problems.base import Array, Problem, dot
+from halfstep.optimizers.regions import Region
+
+
+class Gradient(Direction):
+    """d = g."""
+
+    def __call__(self, lanes: Lanes, gradient: Array, problem: Problem) -> Array:
+        return gradient
+
+
+@dataclass(frozen=True)
+class Momentum(Direction):
+    """v = βv + g; d = v, or d = g + βv when looking ahead as Nesterov does."""
+
+    beta: float
+    look_ahead: bool = False
+
+    def __call__(self, lanes: Lanes, gradient: Array, problem: Problem) -> Array:
+        velocity = lanes.accumulator("velocity")
+        velocity *= self.beta
+        velocity += gradient
+        return gradient + self.beta * velocity if self.look_ahead else velocity
+
+
+@dataclass(frozen=True)
+class Scaled(Direction):
+    """s = keep·s + weight·g²; d = g/(√s + ε), per coordinate: Adagrad and RMSprop."""
+
+    keep: float
+    weight: float
+    epsilon: float
+
+    def __call__(self, lanes: Lanes, gradient: Array, problem: Problem) -> Array:
+        return gradient / self._divisor(lanes, gradient, self.weight)
+
+    def _divisor(self, lanes: Lanes, gradient: Array, weight: float) -> Array:
+        """Update and return √s + ε. The weight is applied last, which saves a pass."""
+        squares, divisor = lanes.accumulator("squares"), lanes.accumulator("divisor")
+        if self.keep != 1.0:
+            squares *= self.keep
+        squares += np.square(gradient, out=divisor)
+        np.sqrt(squares, out=divisor)
+        if weight != 1.0:
+            divisor *= math.sqrt(weight)
+        divisor += self.epsilon
+        return divisor
+
+
+@dataclass(frozen=True)
+class ScaledMomentum(Scaled):
+    """Adam: a mean of gradients over RMSprop's divisor, both corrected for starting at zero."""
+
+    momentum: Momentum
+
+    def __call__(self, lanes: Lanes, gradient: Array, problem: Problem) -> Array:
+        divisor = self._divisor(lanes, gradient, self.weight / (1.0 - self.keep**lanes.step))
+        beta = self.momentum.beta
+        direction = self.momentum(lanes, gradient, problem) / divisor
+        direction *= (1.0 - beta) / (1.0 - beta**lanes.step)
+        return direction
+
+
+@dataclass(frozen=True)
+class TowardsVertex(Direction):
+    """Frank-Wolfe: a step of 1 lands on the point of the set that minimises ⟨g, ·⟩."""
+
+    region: Region
+    feasible = True
+
+    def __call__(self, lanes: Lanes, gradient: Array, problem: Problem) -> Array:
+        direction = self.region.vertex(gradient)
+        np.subtract(lanes.x, direction, out=direction)
+        lanes.memory["gap"] = dot(gradient, direction)
+        return direction

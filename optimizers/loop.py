@@ -1,0 +1,45 @@
+"""The one run loop. Every method is a direction and a step rule, and perhaps a set to stay in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from halfstep.optimizers.batches import Batches
+from halfstep.optimizers.lanes import Direction, Lanes, Path, StepRule
+from halfstep.optimizers.problems.base import Array, Problem
+from halfstep.optimizers.regions import Region
+
+
+@dataclass(frozen=True)
+class Method:
+    """A recipe of parts, applied to a problem."""
+
+    problem: Problem
+    direction: Direction
+    rule: StepRule
+    region: Region | None = None
+    average: bool = False
+
+    def advance(self, lanes: Lanes, until: int, batches: Batches) -> Array:
+        """Take every lane on to the later step `until`, and return the last step's lengths.
+
+        A lane that overflows does no harm to the others; the caller sees it in its loss.
+        """
+        problem, direction, rule, memory = self.problem, self.direction, self.rule, lanes.memory
+        project = self.region.project if self.region and not direction.feasible else None
+        with np.errstate(all="ignore"):
+            for step in range(lanes.step, until):
+                lanes.step = step + 1
+                rows = batches.at(step)
+                gradient = memory.pop("gradient", None)
+                if gradient is None:
+                    gradient = problem.gradient(lanes.x, rows)
+                    lanes.gradients += 1
+                heading = direction(lanes, gradient, problem)
+                path = Path(problem, rows, lanes.x, gradient, heading, project)
+                length = rule(lanes, path)
+                lanes.x = path.at(length)
+                if self.average:
+                    average = lanes.accumulator("average")
+                    average += (lanes.x - average) / lanes.step
+        return length

@@ -1,0 +1,1 @@
+"""What can be minimised: test functions, formulas, models of a table, and matrices."""

@@ -1,0 +1,57 @@
+"""What the run loop asks of a problem."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Rows = Indices | None
+"""The rows of a mini-batch, or None for all the data."""
+
+DIFFERENCE = 6e-6
+"""The relative step at which a central difference is most accurate: the cube root of rounding."""
+
+
+def dot(a: Array, b: Array) -> Array:
+    """The inner product of each lane."""
+    product: Array = np.vecdot(a, b)
+    return product
+
+
+class Problem(ABC):
+    """A loss and its (sub)gradient, for many points at once: `x` is (lanes, variables)."""
+
+    rows = 0
+    """How many rows of data there are to draw mini-batches from."""
+    row_cost = 1
+    """About how many multiplications the loss of one row takes."""
+    smooth = True
+    """Whether the gradient is continuous."""
+    sharp = False
+    """Whether the gradient grows without bound, so that too long a step blows up."""
+    quadratic = False
+    solution: Array | None = None
+    """A minimiser, where one is known without solving."""
+
+    def __init__(self, start: Array, cost: int = 0) -> None:
+        self.shape = start.shape
+        self.start = np.array(start, dtype=np.float64).ravel()
+        self.cost = cost or start.size
+        """About how many multiplications one loss takes, on all the data."""
+
+    @abstractmethod
+    def loss(self, x: Array, rows: Rows = None) -> Array:
+        """The loss of each lane."""
+
+    @abstractmethod
+    def gradient(self, x: Array, rows: Rows = None) -> Array:
+        """The gradient of each lane, as a new array that the caller may overwrite."""
+
+    def curvature(self, x: Array, vectors: Array, rows: Rows = None) -> Array:
+        """The Hessian at the one point `x`, times each of the unit `vectors`."""
+        reach = DIFFERENCE * np.maximum(np.abs(vectors) @ np.abs(x), 0.1)[:, None]
+        ahead = self.gradient(x + reach * vectors, rows)
+        return (ahead - self.gradient(x - reach * vectors, rows)) / (2 * reach)

@@ -1,0 +1,137 @@
+"""Models of a table: linear ones, and networks that put more layers on top of one."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from halfstep.optimizers.problems.base import Array, Mask, Problem, Rows
+from halfstep.optimizers.problems.row_losses import RowLoss
+from halfstep.optimizers.problems.table import Features, Table, backward, forward
+
+Activation = Literal["relu", "tanh"]
+
+
+class Linear(Problem):
+    """The mean loss of `outputs` linear functions of each row. `x` has a row for each."""
+
+    def __init__(self, table: Table, row_loss: RowLoss, outputs: int = 1) -> None:
+        shape = (table.columns,) if outputs == 1 else (outputs, table.columns)
+        super().__init__(np.zeros(shape), cost=table.cells * outputs)
+        self.table, self.rows, self.smooth = table, table.rows, row_loss.smooth
+        self.row_cost = self.cost // table.rows + 1
+        self._row_loss, self._widest = row_loss, outputs
+
+    @property
+    def weights(self) -> Mask:
+        """Which entries of `x` are no intercepts, and so are penalised."""
+        weights = np.ones(self.shape, dtype=np.bool_)
+        weights[..., -1] = not self.table.intercept
+        return weights.ravel()
+
+    def loss(self, x: Array, rows: Rows = None) -> Array:
+        return self._mean(self._block_loss, x, rows)
+
+    def gradient(self, x: Array, rows: Rows = None) -> Array:
+        return self._mean(self._block_gradient, x, rows)
+
+    def curvature(self, x: Array, vectors: Array, rows: Rows = None) -> Array:
+        def product(vectors: Array, features: Features, target: Array) -> Array:
+            outputs, change = self._outputs(x[None], features), self._outputs(vectors, features)
+            return self._pull_back(self._row_loss.bend(outputs, change), features)
+
+        return self._mean(product, vectors, rows)
+
+    def _mean(
+        self, total: Callable[[Array, Features, Array], Array], x: Array, rows: Rows
+    ) -> Array:
+        blocks = iter(self.table.blocks(rows, self._widest))
+        mean = total(x, *next(blocks))
+        for features, target in blocks:
+            mean += total(x, features, target)
+        mean /= float(self.rows if rows is None else len(rows))
+        return mean
+
+    def _block_loss(self, x: Array, features: Features, target: Array) -> Array:
+        return self._row_loss.total(self._outputs(x, features), target)
+
+    def _block_gradient(self, x: Array, features: Features, target: Array) -> Array:
+        return self._pull_back(self._row_loss.slope(self._outputs(x, features), target), features)
+
+    def _outputs(self, x: Array, features: Features) -> Array:
+        rows, columns = features.shape
+        return forward(x.reshape(-1, columns), features).reshape(len(x), -1, rows)
+
+    def _pull_back(self, slopes: Array, features: Features) -> Array:
+        lanes, _, rows = slopes.shape
+        return backward(slopes.reshape(-1, rows), features).reshape(lanes, -1)
+
+
+class Network(Linear):
+    """A multilayer perceptron. `x` holds layer after layer: a unit's weights, then its bias."""
+
+    def __init__(
+        self,
+        table: Table,
+        row_loss: RowLoss,
+        units: Sequence[int],
+        activation: Activation,
+        seed: int,
+    ) -> None:
+        super().__init__(table, row_loss, units[0])
+        self._shapes = [self.shape if units[0] > 1 else (1, table.columns)]
+        self._shapes += [(after, before + 1) for before, after in pairwise(units)]
+        self._ends = np.cumsum([rows * columns for rows, columns in self._shapes]).tolist()
+        self._relu, self._widest = activation == "relu", max(units)
+        self.smooth = not self._relu
+        self.row_cost += self._ends[-1] - self._ends[0]
+        self.cost = table.rows * self.row_cost
+        self.start = self._random_start(np.random.default_rng(seed))
+        self.shape = self.start.shape
+
+    @property
+    def weights(self) -> Mask:
+        layers = [np.ones(shape, dtype=np.bool_) for shape in self._shapes]
+        for layer in layers[not self.table.intercept :]:
+            layer[:, -1] = False
+        return np.concatenate(layers, axis=None)
+
+    def curvature(self, x: Array, vectors: Array, rows: Rows = None) -> Array:
+        return Problem.curvature(self, x, vectors, rows)
+
+    def _random_start(self, random: np.random.Generator) -> Array:
+        """Uniform within 1/√inputs, as `torch.nn.Linear` starts."""
+        layers = [random.uniform(-1, 1, (n, m)) / max(m - 1, 1) ** 0.5 for n, m in self._shapes]
+        return np.concatenate(layers, axis=None)
+
+    def _block_loss(self, x: Array, features: Features, target: Array) -> Array:
+        return self._row_loss.total(self._forward(x, features)[0], target)
+
+    def _block_gradient(self, x: Array, features: Features, target: Array) -> Array:
+        outputs, passed = self._forward(x, features)
+        slopes = self._row_loss.slope(outputs, target)
+        parts = []
+        for hidden, layer in reversed(passed):
+            part = np.concatenate([slopes @ hidden.mT, slopes.sum(axis=2, keepdims=True)], axis=2)
+            parts.append(part.reshape(len(x), -1))
+            slopes = _spread(layer[:, :, :-1].mT, slopes)
+            slopes *= hidden > 0.0 if self._relu else 1.0 - hidden * hidden
+        return np.concatenate([self._pull_back(slopes, features), *reversed(parts)], axis=1)
+
+    def _forward(self, x: Array, features: Features) -> tuple[Array, list[tuple[Array, Array]]]:
+        """The outputs, and each later layer's inputs and weights."""
+        values = self._outputs(x[:, : self._ends[0]], features)
+        passed = []
+        for shape, (begin, end) in zip(self._shapes[1:], pairwise(self._ends), strict=True):
+            hidden = np.maximum(values, 0.0, out=values) if self._relu else np.tanh(values, values)
+            layer = x[:, begin:end].reshape(len(x), *shape)
+            passed.append((hidden, layer))
+            values = layer[:, :, :-1] @ hidden
+            values += layer[:, :, -1:]
+        return values, passed
+
+
+def _spread(weights: Array, slopes: Array) -> Array:
+    # NumPy's matrix product is slow for an outer product, which a single output makes it.
+    return weights * slopes if slopes.shape[1] == 1 else weights @ slopes

@@ -1,0 +1,128 @@
+"""A single run: a batch of one lane, watched as it goes."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from halfstep.optimizers.lanes import Lanes
+from halfstep.optimizers.problems.base import Array
+from halfstep.optimizers.results import Iterate, RunResult, StopReason
+from halfstep.optimizers.tracing import Tracer
+from halfstep.optimizers.training import Training
+
+FREE_COST = 200_000
+"""A loss this cheap is worth taking after every step, however small the batches."""
+FLATTENED = 1e-4
+"""A run that can go no further has converged if its gradient is down to this share."""
+BLOWN_UP = 1e3
+
+
+class Seen(NamedTuple):
+    loss: float
+    step: int
+    x: Array
+
+
+def run(
+    training: Training,
+    step_size: float,
+    steps: int,
+    seed: int,
+    on_step: Callable[[int], None] = lambda step: None,
+) -> RunResult:
+    """Run to the end of `steps`, or until the method diverges or can go no further."""
+    watched = Watched(training, step_size, seed)
+    stride = math.ceil(training.problem.cost / max(training.step_cost, FREE_COST))
+    with np.errstate(all="ignore"):
+        for step in (min(k, steps) for k in range(0, steps + stride, stride)):
+            on_step(step)
+            if reason := watched.visit(step):
+                return watched.result(reason)
+        return watched.result("max_steps")
+
+
+class Watched:
+    """One lane, with its best and latest iterates, its clock and its trace."""
+
+    def __init__(self, training: Training, step_size: float, seed: int) -> None:
+        self._training, self._batches = training, training.batches(seed)
+        self._lanes = Lanes.at(training.start, step_size)
+        self._tracer, self._seconds = Tracer(), 0.0
+        self._first = self._best = self._last = self._look()
+
+    def visit(self, step: int) -> StopReason | None:
+        """Record the iterate after `step` steps. That takes one more, to see how long it is."""
+        lanes = self._lanes
+        if step > lanes.step:
+            self._advance(step)
+        seen = self._look() if step else self._first
+        if not (math.isfinite(seen.loss) and np.isfinite(seen.x).all()):
+            return "diverged"
+        self._last, seconds = seen, self._seconds
+        if seen.loss < self._best.loss:
+            self._best = seen
+        length = self._advance(step + 1)
+        self._tracer.add(seen.x, seen.loss, seconds, lanes, length)
+        if self._training.optimizer.satisfied(lanes):
+            return "converged"
+        if length == 0.0 and self._training.batch_size is None:
+            flat = self._slope(seen.x) <= FLATTENED * self._slope(self._first.x)
+            return "converged" if flat or self._only_rounding_left() else "stalled"
+        return None
+
+    def result(self, reason: StopReason) -> RunResult:
+        first, best, last, training = self._first, self._best, self._last, self._training
+        if last.loss - first.loss > BLOWN_UP * max(abs(first.loss), first.loss - best.loss):
+            reason = "diverged"
+        notes = [*training.notes, *training.optimizer.advice(training.method, best.x)]
+        if reason == "stalled" and not notes[len(training.notes) :]:
+            notes.append(
+                "No step along the last direction lowers the loss, though the gradient is not "
+                "small. That happens at a kink, which may be the minimum, or with a wrong gradient."
+            )
+        elif reason == "max_steps" and last.loss > first.loss:
+            notes.append("The loss ended above its start: the step size is likely too large.")
+        trace = self._tracer.trace()
+        return RunResult(
+            x=last.x.tolist(),
+            shape=list(training.problem.shape),
+            loss=last.loss,
+            stop_reason=reason,
+            steps=last.step,
+            best=Iterate(x=best.x.tolist(), loss=best.loss, step=best.step),
+            gap=trace.gap[-1] if trace.gap else None,
+            gradient_evaluations=self._lanes.gradients,
+            seconds=trace.seconds[-1],
+            notes=notes,
+            trace=trace,
+        )
+
+    def _advance(self, until: int) -> float:
+        began = time.perf_counter()
+        length = self._training.method.advance(self._lanes, until, self._batches)
+        self._seconds += time.perf_counter() - began
+        return float(length[0, 0])
+
+    def _look(self) -> Seen:
+        lanes = self._lanes
+        known = lanes.memory.get("loss")
+        loss = self._training.problem.loss(lanes.point) if known is None else known
+        return Seen(float(loss[0]), lanes.step, lanes.point[0].copy())
+
+    def _slope(self, x: Array) -> float:
+        """The length of the gradient, or of what the constraint leaves of it."""
+        method = self._training.method
+        known = self._lanes.memory.get("gradient") if x is self._last.x else None
+        gradient = method.problem.gradient(x[None]) if known is None else known
+        self._lanes.gradients += known is None
+        if method.region is not None:
+            gradient = x - method.region.project(x - gradient)
+        return float(np.linalg.norm(gradient))
+
+    def _only_rounding_left(self) -> bool:
+        """Whether the run began at the minimum, so that its gradient had nowhere to fall."""
+        last = self._last
+        return self._slope(last.x) * (1 + np.linalg.norm(last.x)) <= 1e-7 * abs(last.loss)

@@ -1,0 +1,77 @@
+"""Step rules that need no search: a schedule, Polyak's rule, and Frank-Wolfe's."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from halfstep.optimizers.lanes import Lanes, Path, StepRule
+from halfstep.optimizers.problems.base import Array, dot
+
+Decay = Literal["none", "sqrt", "inverse"]
+POWERS: dict[Decay, float] = {"none": 0.0, "sqrt": 0.5, "inverse": 1.0}
+PATIENCE = 30
+
+
+@dataclass(frozen=True)
+class Schedule(StepRule):
+    """γ·k/warmup up to step `warmup`, then γ over a power of the steps since."""
+
+    power: float = 0.0
+    warmup: int = 0
+
+    def __call__(self, lanes: Lanes, path: Path) -> Array:
+        if lanes.step <= self.warmup:
+            return lanes.step_size * (lanes.step / self.warmup)
+        if self.power:
+            return lanes.step_size / float((lanes.step - self.warmup) ** self.power)
+        return lanes.step_size
+
+
+class OpenLoop(StepRule):
+    """2/(k + 2), for k from 0."""
+
+    def __call__(self, lanes: Lanes, path: Path) -> Array:
+        return np.full_like(lanes.step_size, 2 / (lanes.step + 1))
+
+
+@dataclass(frozen=True)
+class Polyak(StepRule):
+    """(f − f*)/(gᵀg + ε), held in [0, cap]. With no `f_star`, it aims below the best loss yet."""
+
+    f_star: float | None
+    epsilon: float
+
+    def __call__(self, lanes: Lanes, path: Path) -> Array:
+        loss = path.problem.loss(path.x, path.rows)
+        aim = _level(lanes.memory, loss) if self.f_star is None else self.f_star
+        square = dot(path.gradient, path.gradient) + self.epsilon
+        square[square == 0.0] = np.inf
+        length = np.maximum((loss - aim) / square, 0.0)[:, None]
+        return capped(lanes, np.minimum(length, lanes.step_size))
+
+
+def capped(lanes: Lanes, length: Array) -> Array:
+    """Pass on `length`, and count the steps at which the tuned number was what set it."""
+    lanes.memory["capped"] = lanes.memory.get("capped", 0.0) + (length == lanes.step_size) * 1.0
+    return length
+
+
+def _level(memory: dict[str, Array], loss: Array) -> Array:
+    """Estimate f* as a margin below the best loss (after Goffin and Kiwiel, 1999).
+
+    The margin grows each time the loss falls by half of it, and halves when it long fails to.
+    """
+    if "margin" not in memory:
+        margin = np.where(loss == 0.0, 1.0, np.abs(loss) / 2)
+        memory.update(margin=margin, best=loss, mark=loss, waited=np.zeros_like(loss))
+    best, margin = np.minimum(memory["best"], loss), memory["margin"]
+    fell = best <= memory["mark"] - margin / 2
+    tired = memory["waited"] >= PATIENCE
+    memory.update(
+        best=best,
+        margin=np.where(fell, margin * 1.2, np.where(tired, margin / 2, margin)),
+        mark=np.where(fell | tired, best, memory["mark"]),
+        waited=np.where(fell | tired, 0.0, memory["waited"] + 1),
+    )
+    return best - memory["margin"]

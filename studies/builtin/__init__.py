@@ -1,0 +1,1 @@
+"""Built-in problems, whose trials run side by side as lanes."""
