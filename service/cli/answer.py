@@ -17,7 +17,12 @@ HEADLINES = {
     "all_diverged": "every step size diverged",
     "no_progress": "no step size made progress",
 }
-SHOWN_COORDINATES = 8
+STOPS = {
+    "max_steps": "all its steps were taken",
+    "converged": "it converged",
+    "stalled": "no step lowered the loss any further",
+}
+SHOWN_COORDINATES = 4
 
 
 def echo_result(job: Job) -> None:
@@ -49,7 +54,24 @@ def _study(result: Result) -> Iterator[str]:
 
 
 def _run(result: Result) -> Iterator[str]:
-    yield from ()
+    loss, steps, best = result["loss"], result["steps"], result["best"]
+    if result["stop_reason"] == "diverged":
+        yield click.style(f"Diverged after {steps:,} steps.", bold=True, fg="red")
+        yield "`halfstep tune` finds a step size that does not."
+        return
+    yield click.style(f"Loss {loss:.6g} after {steps:,} steps", bold=True, fg="green")
+    shown = ", ".join(f"{value:.6g}" for value in result["x"][:SHOWN_COORDINATES])
+    hidden = len(result["x"]) - SHOWN_COORDINATES
+    rows = [
+        ("x", shown + (f" and {hidden:,} more" if hidden > 0 else "")),
+        ("start loss", f"{result['trace']['loss'][0]:.6g}"),
+        ("ended", STOPS[result["stop_reason"]]),
+    ]
+    if best["loss"] < loss:
+        rows.append(("best loss", f"{best['loss']:.6g}, at step {best['step']:,}"))
+    if result["gap"] is not None:
+        rows.append(("duality gap", _number(result["gap"])))
+    yield from ["", *_table(rows), ""]
 
 
 def _compare(result: Result) -> Iterator[str]:

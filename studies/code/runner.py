@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -86,7 +86,7 @@ class CodeRunner:
         self._length = spec.steps if spec.fixes_steps else None
         self._full_count: int | None = None
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Losses]]:
+    def run(self, tasks: Sequence[Task]) -> Generator[tuple[Task, Losses]]:
         asked = {self._cut(task): task for task in tasks}
         with closing(self.slots(self.training, list(asked), self._out_of_time)) as runs:
             for task, run in runs:

@@ -68,10 +68,14 @@ class Command(Launch, CodeProblem):
         """Every text that may hold a placeholder."""
         return [*self.argv, *self.env.values()]
 
-    def runner(self, spec: "Spec", context: "Context") -> "Runner":
-        from halfstep.studies.code.command.launch import command_runner
+    def uses(self, placeholder: str) -> bool:
+        """Whether `{placeholder}` is among its words."""
+        return any(f"{{{placeholder}}}" in word for word in self.words)
 
-        return command_runner(self, spec, context)
+    def runner(self, spec: "Spec", context: "Context") -> "Runner":
+        from halfstep.studies.code.command.launch import CommandRunner
+
+        return CommandRunner(self, spec, context)
 
 
 class External(CodeProblem):

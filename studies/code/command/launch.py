@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,25 +18,51 @@ from halfstep.studies.code.command.workspace import Workspace, survey
 from halfstep.studies.code.runner import CodeRunner, in_threads
 from halfstep.studies.code.settings import Command, Launch
 from halfstep.studies.context import Context
+from halfstep.studies.losses import Losses
+from halfstep.studies.trials import Task
 
 if TYPE_CHECKING:
     from halfstep.studies.spec import Spec
 
 
-def command_runner(asked: Command, spec: "Spec", context: Context) -> CodeRunner:
-    command = _located(_permitted(asked, context))
-    width = spec.search.width or 1
-    _check_placeholders(command)
-    if not context.cluster:
-        _check_program(command)
-    script = Script(
-        command,
-        _workspace(command, context),
-        context.folder,
-        _pool(command, context, width),
-        threads=max((os.cpu_count() or 1) // width, 1) if width > 1 else None,
-    )
-    return CodeRunner(script, spec, context, partial(in_threads, width))
+class CommandRunner(CodeRunner):
+    """Runs `search.width` trials of a command at once."""
+
+    def __init__(self, asked: Command, spec: "Spec", context: Context) -> None:
+        command = _located(_permitted(asked, context))
+        width = spec.search.width or 1
+        _check_placeholders(command)
+        if not context.cluster:
+            _check_program(command)
+        script = Script(
+            command,
+            _workspace(command, context),
+            context.folder,
+            _pool(command, context, width),
+            threads=max((os.cpu_count() or 1) // width, 1) if width > 1 else None,
+        )
+        super().__init__(script, spec, context, partial(in_threads, width))
+        # A step size that would show in any printed loss; a command without one gets less doubt.
+        self._telling = 1e6 if command.uses("step_size") else 0.05
+        self._outcomes: dict[float, tuple[object, ...]] = {}
+
+    def run(self, tasks: Sequence[Task]) -> Generator[tuple[Task, Losses]]:
+        with closing(super().run(tasks)) as results:
+            for task, losses in results:
+                yield task, losses
+                if not task.max_losses and losses.ending != "failed":
+                    self._outcomes[task.step_size] = losses.ending, losses.mean, losses.final
+                    self._refuse_indifference()
+
+    def _refuse_indifference(self) -> None:
+        """The search spots a loss that falls whatever the step size; this, one that stands still."""
+        low, high = min(self._outcomes), max(self._outcomes)
+        (ending, *_), *others = set(self._outcomes.values())
+        if low <= 1e-3 and high >= self._telling and ending == "complete" and not others:
+            raise InputError(
+                f"the loss ignores the step size: it was the same from {low:.2g} to {high:.2g}. "
+                "Check that the step size reaches the optimizer"
+            )
 
 
 def _permitted(asked: Command, context: Context) -> Command:
@@ -71,7 +99,7 @@ def _located(command: Command) -> Command:
 
 def _check_placeholders(command: Command) -> None:
     """A command may take its step size from the environment, but `{lr}` is surely a slip."""
-    if any("{step_size}" in word or "HALFSTEP_STEP_SIZE" in word for word in command.words):
+    if command.uses("step_size") or any("HALFSTEP_STEP_SIZE" in word for word in command.words):
         return
     for word in command.words:
         found = re.fullmatch(r"(?:\S*=)?\{([\w-]+)\}", word)
@@ -111,7 +139,7 @@ def _pool(command: Command, context: Context, width: int) -> DevicePool | None:
     listed = command.devices or [str(name) for name in (context.config or {}).get("devices", ())]
     devices = listed or (visible_devices() if width > 1 else [])
     if not devices:
-        if any("{device}" in word for word in command.words):
+        if command.uses("device"):
             raise InputError("the command uses {device}; list some", "problem.devices")
         return None
     if len(devices) < width:

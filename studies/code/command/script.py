@@ -42,7 +42,7 @@ class Script:
 
     @property
     def takes_steps(self) -> bool:
-        return any("{steps}" in word for word in self.command.words)
+        return self.command.uses("steps")
 
     def __call__(self, task: Task, cancelled: Cancelled) -> Run:
         reader = LossReader(task, self.command.metric, maximize=self.command.maximize)
@@ -115,6 +115,8 @@ class Script:
         elif failure and lines:
             failure = f"{failure}, after printing: {lines[-1].strip()}"
         shown = "\n  ".join(["Its last lines:", *lines]) if lines else "It printed nothing."
+        if not self.command.uses("step_size"):
+            shown += "\nThe command never uses {step_size}, so it must read HALFSTEP_STEP_SIZE."
         return Run(reader.stream.losses(failure), shown, silent, tuple(self._notes(reader)))
 
     def _notes(self, reader: LossReader) -> Iterator[str]:
