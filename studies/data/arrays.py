@@ -32,7 +32,7 @@ def read_npy(stream: IO[bytes], options: ReadOptions) -> Table:
 
 def read_npz(arrays: Mapping[str, NDArray[Any]], options: ReadOptions) -> Table:
     if len(arrays) == 1:
-        return _single("npz", *arrays.values(), options)
+        return _single("npz", next(iter(arrays.values())), options)
     known = {name.lower(): array for name, array in arrays.items()}
     if "indptr" in known:
         raise unreadable("the file holds a sparse matrix but no target; save both as LIBSVM text")
@@ -105,7 +105,7 @@ def cell_text(value: object) -> str:
 
 def _array(source: Any) -> NDArray[Any]:
     if np.ma.isMaskedArray(source):
-        return np.where(source.mask, np.nan if source.dtype.kind in "biuf" else None, source.data)
+        source = source.astype(float if source.dtype.kind in "biuf" else object).filled(np.nan)
     try:
         return np.asarray(source)
     except (ValueError, TypeError, RuntimeError) as error:

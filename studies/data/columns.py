@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -91,6 +92,10 @@ class ColumnReader:
 
     def _parse(self, texts: list[str], mark: Mark) -> Floats | None:
         """The numbers, unless one of the texts is none."""
+        if mark == "point" and "_" not in "".join(texts):
+            with suppress(ValueError):
+                if not np.isinf(plain := np.array(texts, np.float64)).any():
+                    return plain
         values, missing = [], MISSING_NUMBER | self.extra
         for text in texts:
             if math.isinf(value := number(text, mark, missing)):
@@ -138,7 +143,7 @@ class ColumnReader:
         missing = MISSING_NUMBER | self.extra
         readings = [np.array([number(text, m, missing) for text in cells.texts]) for m in marks]
         best = max(readings, key=lambda reading: np.isfinite(reading)[cells.codes].sum())
-        numeric, wrong = np.isfinite(readings).any(axis=0), np.isinf(best)
+        numeric, wrong = np.isfinite(readings[0]) | np.isfinite(readings[-1]), np.isinf(best)
         words = wrong & ~numeric
         many = numeric[cells.codes].sum() * 3 >= words[cells.codes].sum()
         if not (many or numeric.sum() > words.sum() or _are_quantities(column.labels)):

@@ -1,7 +1,7 @@
 """From a table to the features and target of a problem, with an account of what was done."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
@@ -17,7 +17,7 @@ from halfstep.studies.data.sources import read_table
 from halfstep.studies.data.table import Column, Floats, Omission, Table, find, listing, quote
 from halfstep.studies.data.targets import encode_target, find_target
 
-BLOCK_CELLS = 2**17
+BLOCK_CELLS = 2**16
 MAX_NOTES = 12
 """Of one kind. The report holds the rest."""
 
@@ -62,8 +62,9 @@ def load(source: object, settings: TableSettings, task: Task) -> Dataset:
     """Read a file, an array, an (X, y) pair or a data frame as the data of a problem."""
     table = read_table(source, settings)
     column = find_target(table, settings)
+    values = column.values.copy()  # The features may come to lie in the same memory.
     features = (_dense if table.sparse is None else _sparse)(table, column, settings)
-    target, classes = encode_target(column, column.values[features.rows].copy(), task)
+    target, classes = encode_target(replace(column, values=values[features.rows]), task)
     notes = _notes(table, features)
     if settings.target is None and not table.labelled:
         notes.insert(0, f"No target was named, so it is the last column, {quote(column.name)}.")
@@ -112,7 +113,7 @@ def _notes(table: Table, features: Features) -> list[str]:
 
 def _dense(table: Table, target: Column, settings: TableSettings) -> Features:
     used, treated = _choose(table, target, settings)
-    gaps = [(each.name, np.isnan(each.values)) for each in (target, *used)]
+    gaps = [(each.name, np.isnan(each.values)) for each in (target, *used) if not each.complete]
     rows, dropped = complete_rows(table, gaps)
     count = len(table.lines[rows])
     names: list[str] = []
@@ -134,7 +135,9 @@ def _dense(table: Table, target: Column, settings: TableSettings) -> Features:
             f"with its categories encoded, the table has {count:,} rows by {len(names):,} columns; "
             f"the limit is {MAX_CELLS:,} cells, so name some columns in `drop`"
         )
-    return Features(_assemble(parts, rows, (count, len(names))), names, rows, treated, dropped)
+    matrix = _room(table.storage, count, len(names))
+    _assemble(parts, rows, matrix)
+    return Features(matrix, names, rows, treated, dropped)
 
 
 def _choose(
@@ -193,19 +196,22 @@ def complete_rows(
     return keep if dropped else slice(None), dropped
 
 
-def _assemble(
-    parts: Sequence[tuple[Floats, Floats | None]], rows: Rows, shape: tuple[int, int]
-) -> Floats:
+def _room(storage: Floats | None, rows: int, width: int) -> Floats:
+    """Reuse the table's memory if rows get no wider, as none is then overwritten unread."""
+    if storage is None or not storage.shape[1] / 2 <= width <= storage.shape[1]:
+        return np.empty((rows, width))
+    return storage.reshape(-1)[: rows * width].reshape(rows, width)
+
+
+def _assemble(parts: Sequence[tuple[Floats, Floats | None]], rows: Rows, matrix: Floats) -> None:
     """Lay the columns side by side, in blocks of rows that fit the processor's cache."""
-    matrix = np.empty(shape)
-    size = max(256, BLOCK_CELLS // shape[1])
+    size = max(256, BLOCK_CELLS // matrix.shape[1])
     chosen = None if isinstance(rows, slice) else np.flatnonzero(rows)
-    for start in range(0, shape[0], size):
+    for start in range(0, len(matrix), size):
         block = slice(start, start + size)
         at = block if chosen is None else chosen[block]
         columns = [v[at] if codes is None else v[at] == codes[:, None] for v, codes in parts]
         matrix[block] = np.vstack(columns).T
-    return matrix
 
 
 class Indexes(Sequence[str]):

@@ -1,11 +1,11 @@
 """How a text file's lines are cut into cells, and how to tell which way it is."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from statistics import fmean
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.data.cells import shape
@@ -15,6 +15,7 @@ from halfstep.studies.data.settings import ReadOptions
 
 HEAD_CHARACTERS = 2**18
 MAX_LINE = 2**23
+CHUNK = 2**14
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 WIDE_GAP = "  "
@@ -23,7 +24,7 @@ _WORDS = {
     " ": re.compile(r'"[^"]*"|[^ \t\r\n]+'),
     WIDE_GAP: re.compile(r"[^ \t\r\n]+(?: [^ \t\r\n]+)*"),
 }
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
+_LINE_END = re.compile(r"\r\n?|\n")
 _SEP = re.compile(r'"?sep=(.)"?[,;\t ]*(?:[\r\n]|$)', re.IGNORECASE)
 
 
@@ -39,10 +40,15 @@ def decode(data: bytes) -> str:
 
 
 def lines_of(text: str) -> Iterator[str]:
-    for count, match in enumerate(_LINE.finditer(text), 1):
-        if len(line := match[0]) > MAX_LINE:
-            raise unreadable(f"line {count} is longer than the limit of {MAX_LINE:,} characters")
-        yield line
+    """The lines, with their ends of any kind, without a copy of the whole text."""
+    start = 0
+    while start < len(text):
+        found = _LINE_END.search(text, start + CHUNK, start + CHUNK + MAX_LINE)
+        if not found and len(text) > start + CHUNK + MAX_LINE:
+            raise unreadable(f"a line is longer than the limit of {MAX_LINE:,} characters")
+        end = found.end() if found else len(text)
+        yield from io.StringIO(text[start:end], newline="")
+        start = end
 
 
 @dataclass(frozen=True)
@@ -122,7 +128,7 @@ def _fitness(dialect: Dialect, head: list[str]) -> float:
     cells = [cell for row in usual[len(usual) // 2 :][:8] for cell in row.filled[:30]]
     # Spaces part any prose, so they need stronger evidence.
     trust = 0.9 if dialect.delimiter in _WORDS else 1.0
-    return trust * len(usual) / len(rows) * fmean(map(_plainness, cells))
+    return trust * len(usual) / len(rows) * sum(map(_plainness, cells)) / len(cells)
 
 
 def _plainness(cell: str) -> float:

@@ -73,6 +73,9 @@ class Grid:
             notes.append(row.line)
         return [row for row in batch if row.fits(width)] if odd else batch
 
+    def reader(self, lines: Integers, marks: frozenset[Mark] = frozenset()) -> ColumnReader:
+        return ColumnReader(self.options, lines, self.unit, self.delimiter, marks)
+
     def table(
         self,
         layout: Layout,
@@ -80,14 +83,18 @@ class Grid:
         lines: Integers,
         marks: frozenset[Mark] = frozenset(),
     ) -> Table:
-        given = layout.header or [""] * layout.width
-        names = [name or f"column {index}" for index, name in enumerate(given, 1)]
-        reader = ColumnReader(self.options, lines, self.unit, self.delimiter, marks)
         notes = [] if layout.header else ["There is no header, so columns go by their positions."]
-        columns = reader.read(names, raws)
+        columns = self.reader(lines, marks).read(column_names(layout), raws)
         table = Table(self.format, columns, lines, self.unit, layout.skipped, notes, layout.fault)
-        unnamed = {index for index, name in enumerate(given) if not name}
+        unnamed = {
+            index for index in range(layout.width) if not (layout.header and layout.header[index])
+        }
         return without_extras(table, unnamed, has_header=layout.header is not None)
+
+
+def column_names(layout: Layout) -> list[str]:
+    given = layout.header or [""] * layout.width
+    return [name or f"column {index}" for index, name in enumerate(given, 1)]
 
 
 def _batches(rows: Iterator[Row], size: int, footer: list[int]) -> Iterator[list[Row]]:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from statistics import median_low
 from typing import NamedTuple
 
 from halfstep.studies.data.cells import number, shape
@@ -74,7 +73,7 @@ class Profile:
         self.width = max(_reach(row) for row in self.rows)
         check_shape(1, self.width)
         self.later = self.rows[len(self.rows) // 2 :][-max(3, 400 // self.width) :][:25]
-        self.filled = median_low(len(row.filled) for row in self.later)
+        self.filled = sorted(len(row.filled) for row in self.later)[len(self.later) // 2]
         self.valued = [index for index in range(self.width) if self._holds_values(index)]
         self.textual = sorted(set(range(self.width)) - set(self.valued))
 

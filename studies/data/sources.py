@@ -115,6 +115,11 @@ def _read_archive(stream: IO[bytes], options: ReadOptions) -> Table:
 
 
 def _read_text(stream: IO[bytes], options: ReadOptions) -> Table:
+    if stream.seek(0, os.SEEK_END) >= BULK_BYTES:
+        from halfstep.studies.data.bulk import read_bulk
+
+        if table := read_bulk(stream, options):
+            return table
     stream.seek(0)
     text = decode(stream.read()).rstrip("\x1a\0")
     if libsvm.is_libsvm(text, options):

@@ -47,6 +47,8 @@ class Column:
     labels: Sequence[str] = ()
     why: str = ""
     """What makes it this kind; of an unreadable column, the line and the cause."""
+    complete: bool = False
+    """Whether it is already known to have no gaps."""
 
     def text(self, value: float) -> str:
         if np.isnan(value):
@@ -69,6 +71,8 @@ class Table:
     """Whether the format itself says that the last column is the target."""
     sparse: "csr_array[np.float64] | None" = None
     """The features of sparse data, whose only column is the target."""
+    storage: Floats | None = None
+    """The C-ordered matrix that a large file's numbers lie in. Its user may overwrite it."""
     first_index: int = 1
     """The number by which the first sparse feature is known."""
 

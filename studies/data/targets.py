@@ -24,9 +24,9 @@ def find_target(table: Table, settings: TableSettings) -> Column:
     return column
 
 
-def encode_target(column: Column, values: Floats, task: Task) -> tuple[Floats, dict[str, float]]:
+def encode_target(column: Column, task: Task) -> tuple[Floats, dict[str, float]]:
     """The target's values as `task` needs them, and the code that each class was given."""
-    name = quote(column.name)
+    values, name = column.values, quote(column.name)
     if values.min() == values.max():
         only = quote(column.text(values[0]))
         raise InputError(f"column {name} is constant: every row used holds {only}", "target")
