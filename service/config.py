@@ -1,6 +1,6 @@
 """What `config.toml` may say: all that the operator decides, and no request can."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, SecretStr
 
@@ -27,7 +27,7 @@ class Webhook(Settings):
 
     url: Annotated[str, Field(pattern=r"^https?://[^/\s]+\S*$")]
     secret: SecretStr = Field(min_length=1)
-    events: list[Event] = ["job.succeeded", "job.failed", "schedule.drift"]
+    events: tuple[Event, ...] = get_args(Event)
 
 
 class Config(Settings):
@@ -43,10 +43,10 @@ class Config(Settings):
     )
     allowed_hosts: list[str] = Field([], description="Further names that this server goes by.")
     limits: Limits = Field(default_factory=Limits)
-    webhooks: dict[str, Webhook] = {}
-    commands: dict[str, dict[str, Any]] = {}
-    devices: list[str] = []
+    webhooks: dict[str, Webhook] = Field({})
+    commands: dict[str, dict[str, Any]] = Field({}, description="What `command` jobs may run.")
+    devices: list[str | int] = Field([], description="The GPUs that commands share.")
 
     def for_jobs(self) -> dict[str, Any]:
         """The part that a job may see."""
-        return {"commands": self.commands, "devices": self.devices}
+        return {"commands": self.commands, "devices": list(map(str, self.devices))}

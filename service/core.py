@@ -1,8 +1,10 @@
 """The use cases of one home. Routes, commands and the scheduler all go through here."""
 
+from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.datasets import Datasets
@@ -19,6 +21,10 @@ if TYPE_CHECKING:
     from halfstep.service.schedules.records import Schedules
 
 
+Reading = Callable[[Path | None, Callable[[], Any]], Any]
+"""Does work that reads a user's file. A server moves it out of its own process."""
+
+
 class Service:
     """A home's jobs, datasets and schedules. It needs no server, and starts nothing."""
 
@@ -29,10 +35,11 @@ class Service:
         trials_url = url if database else sqlite_url(home.path / "optuna.db")
         self.db = Database(url)
         self.trials = TrialStore(trials_url.render_as_string(hide_password=False))
-        self.files = Files(home.path, self.db)
+        self.files = Files(home.path / "cache" if database else home.path, self.db)
         self.datasets = Datasets(self)
         self.jobs = Jobs(self)
         self.queue = Queue(self)
+        self.reading: Reading = lambda path, work: work()
 
     @classmethod
     def open(cls, home: Home | None = None) -> Self:
@@ -43,6 +50,7 @@ class Service:
     def prepared(self) -> Self:
         """Make sure that the folder and the tables exist, in this release's format."""
         self.home.create()
+        self.files.root.mkdir(exist_ok=True)
         try:
             prepare(self.db, self.trials)
         except BaseException as error:

@@ -8,6 +8,7 @@ import shutil
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
 from halfstep.service.db.tables import datasets, jobs, schedules
 from halfstep.service.errors import ConflictError, NotFoundError
-from halfstep.service.shapes import ACTIVE, Dataset, brief, check_name
+from halfstep.service.shapes import ACTIVE, Dataset, brief, check_name, open_file
 
 if TYPE_CHECKING:
     from halfstep.service.core import Service
@@ -37,14 +38,14 @@ class Datasets:
     """Stores, finds and deletes uploads. `wine` means the newest version, `wine@2` the second."""
 
     def __init__(self, service: "Service") -> None:
-        self._db, self._files = service.db, service.files
+        self._service, self._db, self._files = service, service.db, service.files
 
     def put(self, name: str, path: Path | str) -> Dataset:
         """Store a copy of the file at `path` as the newest version of `name`."""
         with self.draft(name) as draft:
-            info = describe_file(Path(path))
-            shutil.copyfile(path, draft)
-            return self.keep(name, draft, info)
+            with open_file(path) as source, draft.open("wb") as copy:
+                shutil.copyfileobj(source, copy)
+            return self.keep(name, draft)
 
     @contextmanager
     def draft(self, name: str) -> Iterator[Path]:
@@ -58,15 +59,17 @@ class Datasets:
             path.unlink(missing_ok=True)
             raise
 
-    def keep(self, name: str, draft: Path, info: dict[str, Any]) -> Dataset:
-        """Make a finished draft the newest version of `name`."""
+    def keep(self, name: str, draft: Path) -> Dataset:
+        """Make a finished draft the newest version of `name`, if it reads as a table."""
+        info = self._service.reading(draft, partial(describe_file, draft))
         with draft.open("r+b") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
             os.fsync(file.fileno())
-        row = {"name": name, "file": f"datasets/{draft.name}", "size": draft.stat().st_size}
+        stored = self._files.name(draft)
+        row = {"name": name, "file": stored, "size": draft.stat().st_size}
         newest = select(func.max(datasets.c.version)).where(datasets.c.name == name)
         with self._db.write(LOCK) as connection:
-            self._files.share(connection, f"datasets/{draft.name}")
+            self._files.share(connection, stored)
             row |= {"version": (connection.scalar(newest) or 0) + 1, "created_at": time.time()}
             row |= {"sha256": digest, "info": info, "summary": brief(info)}
             connection.execute(datasets.insert().values(row))
@@ -129,16 +132,11 @@ class Datasets:
 
     def release(self, files: Iterable[str]) -> None:
         """Remove those of `files` that no dataset and no unfinished job needs."""
-        at_work = jobs.c.state.in_(ACTIVE)
-        for file in files:
-            users = union(
-                select(datasets.c.file).where(datasets.c.file == file),
-                select(jobs.c.dataset_file).where(at_work, jobs.c.dataset_file == file),
-            )
-            with self._db.read() as connection:
-                needed = connection.scalar(users)
-            if not needed:
-                self._files.remove(file)
+        in_use = select(jobs.c.dataset_file).where(jobs.c.state.in_(ACTIVE))
+        with self._db.read() as connection:
+            needed = set(connection.scalars(union(select(datasets.c.file), in_use)))
+        for file in set(files) - needed:
+            self._files.remove(file)
 
 
 def _replaced(before: float | None = None) -> ColumnElement[bool]:

@@ -21,3 +21,13 @@ class UnavailableError(HalfstepError):
 
 class DiskFullError(HalfstepError):
     """There is no room to store anything."""
+
+
+STATUSES: dict[type[Exception], int] = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    BusyError: 429,
+    UnavailableError: 503,
+    DiskFullError: 507,
+}
+"""How each travels between the server and its client."""

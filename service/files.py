@@ -1,6 +1,6 @@
-"""Datasets and logs, by their path inside the home.
+"""Datasets and logs, by their path inside one folder.
 
-A shared database holds them too, and each server's home is then only a cache.
+A shared database holds them too, and each server's folder is then only a cache.
 """
 
 import shutil
@@ -23,6 +23,14 @@ class Files:
     def __init__(self, root: Path, database: Database) -> None:
         self.root = root
         self._db = database
+
+    def job_folder(self, job_id: str) -> Path:
+        """Where a job's trials keep their logs and outputs."""
+        return self.root / "jobs" / job_id
+
+    def name(self, path: Path) -> str:
+        """The name of a path inside the folder."""
+        return path.relative_to(self.root).as_posix()
 
     def share(self, connection: Connection, name: str) -> None:
         """Let other servers read the file `name`, if there can be any."""
@@ -62,7 +70,7 @@ class Files:
         """The entries of a folder on this machine that have not changed for that long."""
         limit = time.time() - seconds
         entries = (self.root / folder).glob("*")
-        return {f"{folder}/{path.name}" for path in entries if path.stat().st_mtime < limit}
+        return {self.name(path) for path in entries if path.stat().st_mtime < limit}
 
     def _fetch(self, name: str, path: Path) -> None:
         query = select(chunks.c.data).where(chunks.c.file == name).order_by(chunks.c.position)

@@ -51,8 +51,8 @@ class Home:
     @property
     def shared_database(self) -> str | None:
         """The URL of the PostgreSQL database, if one is named."""
-        named = self.config.database
-        return os.environ.get("HALFSTEP_DATABASE") or (named and named.get_secret_value()) or None
+        named = self.config.database.get_secret_value() if self.config.database else None
+        return os.environ.get("HALFSTEP_DATABASE_URL") or named
 
     def stored_token(self) -> str | None:
         """The token, if there is one yet."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, RowMapping, select
 
+from halfstep.optimizers.errors import InputError
 from halfstep.service.core import Service
 from halfstep.service.db.tables import jobs
 from halfstep.service.errors import ConflictError, NotFoundError
@@ -28,7 +29,8 @@ def run_here(
 ) -> Job:
     """Run a job in this process, or go on with `resume`, and return it once it has ended.
 
-    Bad input is raised before any job is made. Ctrl-C leaves the job cancelled, and is raised.
+    Bad input is raised, before any job is made if it can be seen by then. Ctrl-C leaves the job
+    cancelled, and is raised.
     """
     with Service.open() as service:
         upload = _upload(service, spec)
@@ -41,11 +43,19 @@ def run_here(
         check(spec, context)
         claim = _claim(service, spec, upload, resume)
         try:
-            run_attempt(Heartbeat(service, claim, on_lost=interrupt), context)
+            failure = run_attempt(Heartbeat(service, claim, on_lost=interrupt), context)
         except KeyboardInterrupt:
             _cancel(service, claim)
             raise
+        if isinstance(failure, InputError):
+            raise failure
         return service.jobs.get(claim.id)
+
+
+def job_folder(job: Job) -> Path:
+    """Where a job's trials keep their logs and outputs."""
+    with Service.open() as service:
+        return service.files.job_folder(job.id)
 
 
 def interrupted(spec: Spec) -> Job | None:
@@ -100,4 +110,4 @@ def _claim(service: Service, spec: Spec, upload: RowMapping | None, resume: Job 
 def _cancel(service: Service, claim: Claim) -> None:
     with suppress(NotFoundError):
         service.jobs.cancel(claim.id)
-    service.queue.tidy(claim.id, stopped=True)
+    service.queue.tidy(claim.id, after=claim)

@@ -2,13 +2,14 @@
 
 import re
 from datetime import datetime
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
 
 from pydantic import Field
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import Record
-from halfstep.studies.results import Progress, Trial
+from halfstep.studies.results import Progress, StudyResult, Trial
 
 NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
 
@@ -71,11 +72,85 @@ class Dataset(Record):
     info: dict[str, Any] = Field(description="How it reads. In a list, only the short fields.")
 
 
+class Drift(Record):
+    """How a scheduled study differs from the schedule's last good one."""
+
+    previous_job: str
+    previous_recommended: float
+    previous_gamma_div: float | None
+    ratio: float | None = Field(description="The new γ_div over the previous one.")
+    previous_would_diverge: bool = Field(
+        description="Whether the previous recommendation lies above all that is now known stable."
+    )
+
+
+class Recommendation(StudyResult):
+    """The latest good result of a schedule."""
+
+    age_seconds: float
+    finished_at: datetime
+    job: str
+    dataset_version: int | None
+    drift: Drift | None
+    last_error: str | None = Field(description="Why a later run gave no answer, if one did not.")
+
+
+class Schedule(Record):
+    """A study that repeats."""
+
+    name: str
+    cron: str
+    timezone: str
+    spec: dict[str, Any]
+    paused: bool
+    created_at: datetime
+    next_due: list[datetime] = Field(description="The next times, in its zone; none while paused.")
+    recommended: float | None = Field(description="From the latest good run.")
+    last_run: Job | None
+
+
+class Assignment(Record):
+    """A trial that one worker is to run."""
+
+    lease: str = Field(description="Give this back with the losses.")
+    expires_at: datetime
+    number: int
+    step_size: float
+    seed: int
+    steps: int
+    ceiling: float | None = Field(description="You may stop once a loss exceeds this.")
+    max_losses: int | None = Field(description="You may stop after this many losses.")
+
+
+class Asked(Record):
+    """The reply to a worker that asks for work."""
+
+    status: Literal["trial", "wait", "done"] = Field(
+        description="`wait` means that the search needs trials that other workers hold."
+    )
+    trial: Assignment | None = None
+
+
+class Told(Record):
+    """The reply to a worker's losses, which is the same each time that they are told."""
+
+    status: Literal["accepted"] = "accepted"
+    number: int
+
+
 def check_name(name: str) -> None:
     """Refuse a name for a dataset or schedule that would not fit in a URL as it is."""
     if not re.fullmatch(NAME, name):
         rule = "must be up to 100 letters, digits, dots, dashes and underscores"
         raise InputError(f"{rule}, and start with a letter or digit; got {name[:120]!r}", "name")
+
+
+def open_file(path: Path | str) -> BinaryIO:
+    """Open a file that is to be uploaded."""
+    try:
+        return Path(path).expanduser().open("rb")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}", "dataset") from None
 
 
 def brief(fields: dict[str, Any]) -> dict[str, Any]:

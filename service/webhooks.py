@@ -1,4 +1,4 @@
-"""Signed calls to the URLs in `config.toml`. Each is stored with its event, and sent until heard."""
+"""Signed calls to the URLs in `config.toml`. Each is stored, and sent until it is heard."""
 
 import hmac
 import json

@@ -55,6 +55,8 @@ jobs = Table(
     Column("lease_until", Double),
     Column("strikes", Integer, nullable=False, default=0),
     Column("trials_seen", Integer, nullable=False, default=0),
+    # Counts the changes to an `external` study, so that a server knows if its copy is current.
+    Column("revision", Integer, nullable=False, default=0),
     Column("idempotency_key", Words, unique=True),
     Column("fingerprint", Words, index=True),
     Column("dataset", Words),

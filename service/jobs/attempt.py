@@ -1,12 +1,13 @@
 """One attempt at a job, in the process that computes it: a server's worker or a command."""
 
+import json
 import logging
 import signal
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.jobs.queue import Claim
@@ -53,42 +54,54 @@ class Heartbeat(threading.Thread):
         while not self._over.wait(BEAT_SECONDS):
             try:
                 if not self.service.queue.renew(self.claim, self.progress):
-                    return self._on_lost()
+                    self._on_lost()
+                    return
                 renewed = time.monotonic()
             except Exception:
                 if time.monotonic() - renewed > 0.75 * self.service.config.lease_seconds:
                     self._on_cut_off()
 
-    def stop(self) -> None:
+    def __enter__(self) -> None:
+        self.start()
+
+    def __exit__(self, *_: object) -> None:
         self._over.set()
         self.join()
 
 
-def run_attempt(heartbeat: Heartbeat, context: Context) -> None:
-    """Compute a claimed job, and store its end. Trouble with the storage is raised instead."""
+def run_attempt(heartbeat: Heartbeat, context: Context) -> Exception | None:
+    """Compute a claimed job, store its end, and return the error if it failed.
+
+    Trouble with the storage is no fault of the job, so it is raised and nothing is stored.
+    """
     service, claim = heartbeat.service, heartbeat.claim
 
     def on_progress(progress: Progress) -> None:
         heartbeat.progress = progress
         context.on_progress(progress)
 
-    folder = service.home.path / "jobs" / claim.id
-    placed = replace(context, name=claim.id, store=service.trials, folder=folder)
-    heartbeat.start()
+    placed = replace(
+        context,
+        name=claim.id,
+        store=service.trials,
+        folder=service.files.job_folder(claim.id),
+        on_progress=on_progress,
+    )
     try:
-        ending = _compute(service, claim, replace(placed, on_progress=on_progress))
-    finally:
-        heartbeat.stop()
-    service.queue.finish(claim, progress=heartbeat.progress, **ending)
-
-
-def _compute(service: "Service", claim: Claim, context: Context) -> dict[str, Any]:
-    try:
-        return {"result": execute(Spec.parse(claim.spec), context).model_dump(mode="json")}
-    except HalfstepError as error:
-        return {"error": str(error)}
+        with heartbeat:
+            # Through text, which is sure to be strict JSON.
+            result = json.loads(execute(Spec.parse(claim.spec), placed).model_dump_json())
     except Exception as error:
         if service.db.trouble(error):
             raise
-        log.exception("job crashed", extra={"job": claim.id})
-        return {"error": f"crashed with {type(error).__name__}: {str(error)[:2000]}"}
+        service.queue.finish(claim, error=_explain(claim, error), progress=heartbeat.progress)
+        return error
+    service.queue.finish(claim, result=result, progress=heartbeat.progress)
+    return None
+
+
+def _explain(claim: Claim, error: Exception) -> str:
+    if isinstance(error, HalfstepError):
+        return str(error)
+    log.error("job crashed", exc_info=error, extra={"job": claim.id})
+    return f"crashed with {type(error).__name__}: {str(error)[:2000]}"

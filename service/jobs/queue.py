@@ -33,10 +33,17 @@ class Claim:
     attempt: int
     spec: dict[str, Any]
     dataset_file: str | None
+    small: bool
 
     @classmethod
     def of(cls, row: RowMapping) -> Self:
-        return cls(row["id"], row["attempts"], row["spec"], row["dataset_file"])
+        return cls(
+            row["id"], row["attempts"], row["spec"], row["dataset_file"], row["effort"] < SMALL
+        )
+
+    @property
+    def runs_commands(self) -> bool:
+        return bool(self.spec["problem"]["name"] == "command")
 
     @property
     def held(self) -> ColumnElement[bool]:
@@ -109,7 +116,7 @@ class Queue:
         error: str | None = None,
         progress: Progress | None = None,
     ) -> None:
-        """Store the result or error, its schedule's answer and its webhook calls, all or nothing."""
+        """Store the result or error, with its schedule's answer and its webhook calls."""
         row = connection.execute(select(jobs).where(claim.held)).mappings().first()
         if row is None:
             return
@@ -142,23 +149,35 @@ class Queue:
             self.tidy(job_id)
         return requeued
 
-    def tidy(self, job_id: str, stopped: bool = False) -> None:
-        """Clear up after a cancelled or deleted job, once its process is `stopped` or silent."""
-        free = jobs.c.lease_until.is_not(None) if stopped else jobs.c.lease_until < self._db.now
-        untidy = (jobs.c.id == job_id) & jobs.c.state.not_in(ACTIVE) & free
+    def tidy(self, job_id: str, after: Claim | None = None) -> str | None:
+        """Clear up an ended job whose process is silent, or known to have stopped: that of `after`.
+
+        Returns the job's state.
+        """
+        free = jobs.c.lease_until < self._db.now
+        if after:
+            free = jobs.c.lease_until.is_not(None) & (jobs.c.attempts == after.attempt)
+        untidy = jobs.c.state.not_in(ACTIVE) & free
         with self._db.read() as connection:
-            state = connection.scalar(select(jobs.c.state).where(untidy))
-        if state is None:
-            return
+            row = connection.execute(
+                select(jobs.c.state, untidy).where(jobs.c.id == job_id)
+            ).first()
+        if row and row[1]:
+            self._clear_up(job_id, row.state, (jobs.c.id == job_id) & untidy)
+        return row.state if row else None
+
+    def _clear_up(self, job_id: str, state: str, untidy: ColumnElement[bool]) -> None:
         if state == "deleted":
             self._service.trials.delete(job_id)
-            self._service.files.remove(f"jobs/{job_id}")
+            files = self._service.files
+            files.remove(files.name(files.job_folder(job_id)))
         else:
             self._service.trials.abandon(job_id)
             self._share_logs(job_id)
         done = jobs.delete() if state == "deleted" else jobs.update().values(lease_until=None)
         with self._db.write() as connection:
-            connection.execute(leases.delete().where(leases.c.job == job_id))
+            if state == "deleted":
+                connection.execute(leases.delete().where(leases.c.job == job_id))
             connection.execute(done.where(untidy, jobs.c.state == state))
 
     def _change(self, claim: Claim, **values: object) -> bool:
@@ -168,9 +187,9 @@ class Queue:
     def _share_logs(self, job_id: str) -> None:
         files = self._service.files
         if self._db.shared:
-            for log in files.root.glob(f"jobs/{job_id}/trials/*/output.log"):
+            for log in files.job_folder(job_id).glob("logs/*.log"):
                 with self._db.write() as connection:
-                    files.share(connection, log.relative_to(files.root).as_posix())
+                    files.share(connection, files.name(log))
 
 
 def _saying(message: str) -> dict[str, Any]:

@@ -5,7 +5,8 @@ import json
 import os
 import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
 from halfstep.optimizers.errors import InputError
 from halfstep.service.db.tables import jobs
 from halfstep.service.errors import BusyError, ConflictError, NotFoundError
+from halfstep.service.home import Home
 from halfstep.service.jobs.effort import effort, turn
 from halfstep.service.shapes import ACTIVE, Job, JobPage, State, TrialPage
 from halfstep.studies.context import Context
@@ -28,14 +30,21 @@ LOG_BYTES = 2**20
 _VISIBLE = jobs.c.state != "deleted"
 _SHORT = [column for column in jobs.c if column.name != "result"]
 
-Checker = Callable[[dict[str, Any], Path | None, dict[str, Any]], None]
+
+def server_context(home: Home, data: Path | None) -> Context:
+    """The surroundings of a server's job, in which a spec can name no path or command."""
+    return Context(dataset=lambda name: data, home=home.path, config=home.config.for_jobs())
 
 
-def check_on_server(spec: dict[str, Any], data: Path | None, config: dict[str, Any]) -> None:
+def check_on_server(spec: dict[str, Any], home: Home, data: Path | None) -> None:
     """Make every refusal that can be made before a job runs."""
     parsed = Spec.parse(spec)
-    if parsed.problem.name != "external":
-        check(parsed, Context(dataset=lambda name: data, config=config))
+    if (parsed.problem.name, parsed.search.name) == (
+        "external",
+        "hyperband",
+    ) and not parsed.fixes_steps:
+        raise InputError("is required, since Hyperband asks workers for shares of it", "steps")
+    check(parsed, server_context(home, data))
 
 
 def fingerprint(*parts: object) -> str:
@@ -48,7 +57,6 @@ class Jobs:
 
     def __init__(self, service: "Service") -> None:
         self._service, self._db = service, service.db
-        self.checker: Checker = check_on_server
 
     def submit(self, spec: Spec | Mapping[str, Any], idempotency_key: str | None = None) -> Job:
         """Check a spec and queue it. The same key again gives the same job."""
@@ -71,7 +79,7 @@ class Jobs:
         with self._db.read() as connection:
             dataset = self.dataset_of(connection, spec)
         data = self._service.datasets.path(dataset["file"]) if dataset else None
-        self.checker(spec, data, self._service.config.for_jobs())
+        self._service.reading(data, partial(check_on_server, spec, self._service.home, data))
         return dataset
 
     def dataset_of(self, connection: Connection, spec: dict[str, Any]) -> RowMapping | None:
@@ -154,7 +162,10 @@ class Jobs:
 
     def log(self, job_id: str, number: int, tail: int = LOG_BYTES) -> str:
         """The last `tail` bytes that a command printed in one trial."""
-        path = self._service.files.find(f"jobs/{self.get(job_id).id}/trials/{number}/output.log")
+        from halfstep.studies.code.command.log import log_path
+
+        files = self._service.files
+        path = files.find(files.name(log_path(files.job_folder(self.get(job_id).id), number)))
         if path is None:
             raise NotFoundError(f"job {job_id} has no log of trial {number}")
         with path.open("rb") as file:

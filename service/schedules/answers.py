@@ -3,23 +3,10 @@
 import time
 from typing import Any
 
-from pydantic import Field
 from sqlalchemy import Connection, RowMapping, select
 
-from halfstep.optimizers.settings import Record
 from halfstep.service.db.tables import schedules
-
-
-class Drift(Record):
-    """How a scheduled study differs from the schedule's last good one."""
-
-    previous_job: str
-    previous_recommended: float
-    previous_gamma_div: float | None
-    ratio: float | None = Field(description="The new γ_div over the previous one.")
-    previous_would_diverge: bool = Field(
-        description="Whether the previous recommendation lies above all that is now known stable."
-    )
+from halfstep.service.shapes import Drift
 
 
 def take_answer(connection: Connection, job: RowMapping, result: dict[str, Any]) -> dict[str, Any]:

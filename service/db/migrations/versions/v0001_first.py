@@ -26,6 +26,7 @@ def upgrade() -> None:
         Column("lease_until", Double),
         Column("strikes", Integer, nullable=False),
         Column("trials_seen", Integer, nullable=False),
+        Column("revision", Integer, nullable=False),
         Column("idempotency_key", Text, unique=True),
         Column("fingerprint", Text, index=True),
         Column("dataset", Text),

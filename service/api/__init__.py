@@ -1,0 +1,1 @@
+"""The REST interface: routes that parse, call a use case and render."""

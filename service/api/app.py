@@ -1,0 +1,61 @@
+"""Puts the routes, the dashboard and the checks together."""
+
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.security import HTTPBearer
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from halfstep.service.api import datasets, jobs, schedules
+from halfstep.service.api.dashboard import Dashboard
+from halfstep.service.api.gate import Gate
+from halfstep.service.api.metrics import Observer, registry_of
+from halfstep.service.api.refusals import REFUSALS, handle_errors
+from halfstep.service.api.state import Server, TheService
+from halfstep.studies.catalog import catalog
+
+# Only so that the OpenAPI document asks for the token: the gate is what checks it.
+BEARER = Depends(HTTPBearer(auto_error=False, description="What `halfstep token` prints."))
+
+about = APIRouter(tags=["server"])
+
+
+@about.get("/api/v1/catalog")
+def get_catalog(service: TheService) -> dict[str, list[dict[str, Any]]]:
+    """List the problems, optimizers, constraints and searches, and this server's commands."""
+    return {**catalog(), "commands": [{"name": name} for name in service.config.commands]}
+
+
+@about.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def get_metrics(request: Request) -> Response:
+    """Show the figures for Prometheus."""
+    return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+async def check_health() -> dict[str, str]:
+    """Answer at once, if the server is up."""
+    return {"status": "ok"}
+
+
+def create_app(server: Server, token: str | None, hosts: Iterable[str] = ()) -> FastAPI:
+    """The whole site. Without a `token`, anyone who can reach it may use it."""
+    app = FastAPI(
+        title="halfstep",
+        summary="Finds the step size at which training diverges, and a measured one to train with.",
+        version=version("halfstep"),
+        lifespan=server.lifespan,
+        redoc_url=None,
+        swagger_ui_oauth2_redirect_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.server, app.state.registry = server, registry_of(server.service)
+    app.add_api_route("/healthz", check_health, tags=["server"])
+    for router in (jobs.router, datasets.router, schedules.router, about):
+        app.include_router(router, dependencies=[BEARER], responses=REFUSALS)
+    app.router.routes.extend(Dashboard(server.service.trials).routes())
+    handle_errors(app)
+    app.add_middleware(Gate, token=token, hosts=[*hosts, *server.service.config.allowed_hosts])
+    app.add_middleware(Observer, registry=app.state.registry)
+    return app

@@ -1,0 +1,75 @@
+"""The Python client of a halfstep server."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+from halfstep.optimizers.errors import HalfstepError, InputError
+from halfstep.service.client.resources import Datasets, Jobs, Schedules, SpecLike
+from halfstep.service.client.transport import Transport
+from halfstep.service.shapes import Job
+from halfstep.studies.results import Progress, StudyResult
+
+__all__ = ["Client"]
+
+
+class Client:
+    """Talks to one server. A refusal is raised as a `HalfstepError`, or its `InputError`.
+
+        with Client("http://127.0.0.1:8000") as client:
+            client.datasets.put("wine", "wine.csv")
+            result = client.tune({"problem": {"name": "least_squares", "dataset": "wine"}})
+
+    `url` defaults to `HALFSTEP_SERVER`, and then to port 8000 of this machine. `token` defaults to
+    `HALFSTEP_TOKEN`, and then, for a server on this machine, to the one in the home. Once the
+    server has answered, the client waits out its absence for up to `patience` seconds.
+    """
+
+    def __init__(
+        self, url: str | None = None, token: str | None = None, *, patience: float = 60
+    ) -> None:
+        self._transport = Transport(url, token, patience)
+        self.jobs = Jobs(self._transport)
+        self.datasets = Datasets(self._transport)
+        self.schedules = Schedules(self._transport)
+
+    def tune(
+        self, spec: SpecLike, on_progress: Callable[[Progress], None] | None = None
+    ) -> StudyResult:
+        """Run a study on the server, and return its answer."""
+        kind = spec.get("kind", "study") if isinstance(spec, Mapping) else spec.kind
+        if kind != "study":
+            raise InputError(f"tune takes a study; use jobs.submit for {kind!r}", "kind")
+        return self._answer(self.jobs.wait(self.jobs.submit(spec).id, on_progress))
+
+    def work(self, job_id: str, train: Callable[..., object]) -> StudyResult:
+        """Run trials of an `external` study until it has an answer, and return that.
+
+        `train(step_size)` yields or returns its losses, and may also name `seed` and `steps`.
+        Any number of workers may do this at once.
+        """
+        from halfstep.service.client.worker import work
+
+        work(self.jobs, self.jobs.get(job_id), train)
+        return self._answer(self.jobs.get(job_id))
+
+    def catalog(self) -> dict[str, list[dict[str, Any]]]:
+        """All that a spec can name on this server."""
+        parts: dict[str, list[dict[str, Any]]] = self._transport.send("GET", "catalog").json()
+        return parts
+
+    def close(self) -> None:
+        """Close the connections."""
+        self._transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _answer(self, job: Job) -> StudyResult:
+        if job.result is None:
+            raise HalfstepError(job.error or f"job {job.id} was {job.state}")
+        return StudyResult.model_validate(
+            {**job.result, "history": self.jobs.trials(job.id).trials}
+        )

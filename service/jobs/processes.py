@@ -1,0 +1,148 @@
+"""Child processes that start at once, die with their parent and leave no descendant behind."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from multiprocessing.connection import wait
+from typing import Any
+
+import psutil
+
+MARK = "HALFSTEP_JOB"
+"""Names the job in its descendants' environment, by which orphans can still be found."""
+GRACE_SECONDS = 0.5
+
+_FORKS = "forkserver" in multiprocessing.get_all_start_methods()
+CONTEXT: Any = multiprocessing.get_context("forkserver" if _FORKS else "spawn")
+# Starting a process polls all the others, and an exit status can be read only once.
+_BOOKS = threading.Lock()
+
+
+def warm_up() -> None:
+    """Start the process from which children are forked with their imports done."""
+    if _FORKS:
+        from multiprocessing import forkserver
+
+        CONTEXT.set_forkserver_preload(["halfstep.service.jobs.preload"])
+        forkserver.ensure_running()
+
+
+def cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Child:
+    """A process that runs `work(*arguments)`."""
+
+    def __init__(self, work: Callable[..., object], *arguments: object) -> None:
+        self._process = CONTEXT.Process(target=_main, args=(work, arguments))
+        self._handle: psutil.Process | None = None
+        with _BOOKS:
+            self._process.start()
+        with suppress(psutil.Error):
+            self._handle = psutil.Process(self._process.pid)
+
+    def wait(self, seconds: float, *others: Any) -> bool:
+        """Wait for its end, or for one of the other connections. True if it has ended."""
+        return self._process.sentinel in wait([self._process.sentinel, *others], seconds)
+
+    def memory(self) -> int:
+        """The resident bytes of the process, or of its largest descendant."""
+        most = 0
+        for process in _family(self._handle):
+            with suppress(psutil.Error):
+                most = max(most, process.memory_info().rss)
+        return most
+
+    def halt(self) -> None:
+        """Ask it to stop, and soon after kill it and its descendants."""
+        family = _family(self._handle)
+        with suppress(psutil.Error):
+            if self._handle:
+                self._handle.terminate()
+        self.wait(GRACE_SECONDS)
+        _kill([*family, *_family(self._handle)])
+
+    def close(self) -> int:
+        """Collect the exit status, which is negative for a signal."""
+        with _BOOKS:
+            self._process.join()
+            status: int = self._process.exitcode
+            self._process.close()
+        # Should the forkserver die, its children are reported dead while they live on.
+        if status:
+            _kill(_family(self._handle))
+        return status
+
+
+def describe_status(status: int) -> str:
+    """An exit status in words."""
+    if status == -getattr(signal, "SIGKILL", 9):
+        return "it was killed, perhaps for lack of memory"
+    return f"it got signal {-status}" if status < 0 else f"it exited with status {status}"
+
+
+def kill_orphans(job_id: str) -> None:
+    """Kill what a job's commands left running, even if it has left their process tree."""
+    marked = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if process.environ().get(MARK) == job_id and process.pid != os.getpid():
+                marked.append(process)
+    _kill(marked)
+
+
+def die() -> None:
+    """In a child: end now, with every descendant."""
+    _kill(psutil.Process().children(recursive=True))
+    if job_id := os.environ.get(MARK):
+        kill_orphans(job_id)
+    os._exit(1)
+
+
+def leave() -> None:
+    """In a child: stop as on Ctrl-C, and die soon whatever comes of that."""
+    deadline = threading.Timer(GRACE_SECONDS, die)
+    deadline.daemon = True
+    deadline.start()
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _main(work: Callable[..., object], arguments: tuple[object, ...]) -> None:
+    try:
+        os.environ.pop(MARK, None)
+        signal.signal(signal.SIGTERM, _interrupt_once)
+        if hasattr(os, "setsid"):
+            os.setsid()  # Ctrl-C is for the server, which then stops its jobs in good order.
+        threading.Thread(target=_watch_parent, daemon=True).start()
+        work(*arguments)
+    except KeyboardInterrupt:
+        die()
+    os._exit(0)
+
+
+def _interrupt_once(number: int, frame: object) -> None:
+    signal.signal(signal.SIGTERM, lambda number, frame: None)
+    raise KeyboardInterrupt
+
+
+def _watch_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        leave()
+
+
+def _family(process: psutil.Process | None) -> list[psutil.Process]:
+    with suppress(psutil.Error):
+        return [process, *process.children(recursive=True)] if process else []
+    return []
+
+
+def _kill(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()

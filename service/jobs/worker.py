@@ -1,0 +1,59 @@
+"""What a job's own process does on a server."""
+
+import logging
+import os
+import time
+from ctypes import c_int
+from dataclasses import replace
+from functools import cache
+
+from threadpoolctl import ThreadpoolController
+
+from halfstep.service.core import Service
+from halfstep.service.errors import DiskFullError, UnavailableError
+from halfstep.service.home import Home
+from halfstep.service.jobs.attempt import Heartbeat, run_attempt
+from halfstep.service.jobs.processes import MARK, die, leave
+from halfstep.service.jobs.queue import Claim
+from halfstep.service.jobs.records import server_context
+from halfstep.service.logs import log_as_json
+
+STORAGE_FAILED = 75
+
+log = logging.getLogger("halfstep")
+
+
+@cache
+def thread_pools() -> ThreadpoolController:
+    """The BLAS libraries in this process, which are slow to find."""
+    return ThreadpoolController()
+
+
+def work(home: Home, claim: Claim, cluster: str | None, threads: c_int) -> None:
+    """Run one attempt. The server keeps `threads` at this job's share of the cores."""
+    log_as_json()
+    if claim.runs_commands:
+        os.environ[MARK] = claim.id
+    try:
+        with Service(home, home.shared_database) as service:
+            _attempt(service, claim, cluster, threads)
+    except (DiskFullError, UnavailableError) as trouble:
+        log.warning("job stopped", extra={"job": claim.id, "cause": str(trouble)})
+        time.sleep(1)  # So that a short outage does not use up the job's tries.
+        os._exit(STORAGE_FAILED)
+
+
+def _attempt(service: Service, claim: Claim, cluster: str | None, threads: c_int) -> None:
+    used = 0
+
+    def fit_threads(progress: object = None) -> None:
+        nonlocal used
+        if used != threads.value:
+            used = threads.value
+            thread_pools().limit(limits=used)
+
+    fit_threads()
+    data = service.files.find(claim.dataset_file) if claim.dataset_file else None
+    context = replace(server_context(service.home, data), on_progress=fit_threads, cluster=cluster)
+    # Once the lease runs out another server may go on, so a job that is cut off writes no more.
+    run_attempt(Heartbeat(service, claim, on_lost=leave, on_cut_off=die), context)
