@@ -54,7 +54,12 @@ class Workload:
         if self.rows:
             problem["dataset"] = dataset
         optimizer, steps, batch_size = self.optimizer, self.steps, self.batch_size
-        return {"problem": problem, "optimizer": optimizer, "steps": steps, "batch_size": batch_size}
+        return {
+            "problem": problem,
+            "optimizer": optimizer,
+            "steps": steps,
+            "batch_size": batch_size,
+        }
 
     def save(self, folder):
         """Write the data as a user would have it, and return the file."""
@@ -65,14 +70,18 @@ class Workload:
         with (folder / "data.svm").open("w") as file:
             for row, label in enumerate(target.tolist()):
                 cut = slice(*features.indptr[row : row + 2])
-                cells = zip(features.indices[cut].tolist(), features.data[cut].tolist(), strict=True)
+                cells = zip(
+                    features.indices[cut].tolist(), features.data[cut].tolist(), strict=True
+                )
                 file.write(f"{label} " + " ".join(f"{k + 1}:{value}" for k, value in cells) + "\n")
         return folder / "data.svm"
 
 
 TUNED = [
     Workload("rosenbrock"),
-    Workload("quadratic", "momentum", settings={"eigenvalues": np.geomspace(0.1, 50, 100).tolist()}),
+    Workload(
+        "quadratic", "momentum", settings={"eigenvalues": np.geomspace(0.1, 50, 100).tolist()}
+    ),
     Workload("logistic", rows=1797, columns=64),
     Workload("least_squares", rows=200, columns=10),
     Workload("logistic", rows=10_000, columns=5000, entries=20, steps=300),

@@ -11,6 +11,7 @@ from typing import Any
 from halfstep.optimizers.errors import InputError
 from halfstep.studies import jobs
 from halfstep.studies.code.callable import CallableRunner
+from halfstep.studies.conduct import run_study
 from halfstep.studies.context import Context
 from halfstep.studies.results import Progress
 from halfstep.studies.spec import Spec
@@ -44,7 +45,7 @@ def tune(
     with surroundings(storage, study_name, on_progress, cluster) as context:
         if callable(what):
             spec = Spec.parse({"problem": {"name": "external", "maximize": maximize}, **fields})
-            return jobs.run_study(spec, CallableRunner(what, spec, context), context)
+            return run_study(spec, CallableRunner(what, spec, context), context)
         if maximize:
             raise InputError("is for a function; a command has `problem.maximize`", "maximize")
         given = {**_as_fields(what), **fields}

@@ -3,14 +3,40 @@
 import time
 from collections.abc import Generator
 from contextlib import closing
+from dataclasses import replace
 from typing import cast
 
+from halfstep.optimizers.errors import InputError
+from halfstep.studies.builtin.runner import LaneRunner
+from halfstep.studies.code.runner import CodeRunner
+from halfstep.studies.context import Context
 from halfstep.studies.losses import Losses
+from halfstep.studies.results import Progress, StudyResult
+from halfstep.studies.spec import Spec
 from halfstep.studies.study import Study
 from halfstep.studies.trials import Runner, Task
 
 WORTH_SAVING = 0.25
 """Seconds of lanes' work below which running them again after a kill is cheaper than saving."""
+
+
+def run_study(spec: Spec, runner: Runner, context: Context, *, details: bool = True) -> StudyResult:
+    """Find the edge and the recommendation with trials from `runner`."""
+    study = Study(spec, runner.traits, context)
+    try:
+        conduct(study, runner)
+    except InputError as error:
+        printed = runner.last_output if isinstance(runner, CodeRunner) else ""
+        if printed in str(error):
+            raise
+        raise InputError(f"{error}\n{printed}") from None
+    result = study.result()
+    if not details or not isinstance(runner, LaneRunner):
+        return result
+    added = runner.details()
+    if spec.validation and result.recommended:
+        added["held_out_loss"] = runner.held_out_loss(result.recommended)
+    return result.model_copy(update={"details": added})
 
 
 def conduct(study: Study, runner: Runner) -> None:
@@ -29,10 +55,18 @@ def conduct(study: Study, runner: Runner) -> None:
                     if one_by_one:
                         study.save()
                         report(study.progress())
-                        if study.spent():
-                            break
             if study.spent() and study.pending():
                 study.stop()
     except BaseException:
         study.save()
         raise
+
+
+def part_of(context: Context, label: str, index: int, of: int) -> Context:
+    """The context of one of a job's several studies, whose progress is a part of the job's."""
+
+    def report(progress: Progress) -> None:
+        message, fraction = f"{label}: {progress.message}", (index + progress.fraction) / of
+        context.on_progress(progress.model_copy(update={"message": message, "fraction": fraction}))
+
+    return replace(context, name=f"{context.name}/{label}", on_progress=report)

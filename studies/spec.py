@@ -14,8 +14,10 @@ from halfstep.optimizers.settings import Choice, Named, Settings
 from halfstep.studies.builtin.problems import BUILTIN
 from halfstep.studies.code.settings import CODE, CodeProblem
 from halfstep.studies.search.settings import SEARCHES, Search
+from halfstep.studies.search.space import Hyperparameters
 
 PROBLEMS: Choice[Named] = Choice("problem", *BUILTIN, *CODE)
+OF_STUDIES = ("hyperparameters", "validation")
 MAX_STEPS = 100_000_000
 MAX_SPEC_BYTES = 64 * 2**20
 
@@ -44,6 +46,13 @@ class Spec(Settings):
     )
     seed: int = Field(0, ge=0, le=2**32 - 3, description="The seed of all randomness.")
 
+    hyperparameters: Hyperparameters | None = Field(
+        None, description="Other settings to search, with a step size found for each."
+    )
+    validation: float | None = Field(
+        None, gt=0, lt=1, description="The share of rows to hold out, for ranking settings."
+    )
+
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         for field, reason in self._unused().items():
@@ -60,11 +69,13 @@ class Spec(Settings):
     def _unused(self) -> dict[str, str]:
         """The fields that this job would ignore, each with the reason."""
         if isinstance(self.problem, CodeProblem):
-            own = ("optimizer", "optimizers", "constraint", "batch_size")
+            own = ("optimizer", "optimizers", "constraint", "batch_size", *OF_STUDIES)
             return dict.fromkeys(own, "is for built-in problems; your own code chooses its own")
+        unused = dict.fromkeys(OF_STUDIES if self.kind != "study" else (), "is for kind 'study'")
         if self.kind == "compare":
-            return {"optimizer": "a comparison lists its methods in `optimizers`"}
-        unused = {"optimizers": "is for kind 'compare'; otherwise give one `optimizer`"}
+            unused["optimizer"] = "a comparison lists its methods in `optimizers`"
+        else:
+            unused["optimizers"] = "is for kind 'compare'; otherwise give one `optimizer`"
         if self.kind == "run":
             unused["search"] = "a run searches nothing; use kind 'study'"
         return unused

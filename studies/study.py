@@ -81,12 +81,11 @@ class Study:
         counts = {"trials": ended, "total_steps": self._ledger.total_steps}
         return self._stage.model_copy(update=counts)
 
-    def result(self, **more: object) -> StudyResult:
-        """The answer, with `more` of its fields. It is stored beside the trials."""
+    def result(self) -> StudyResult:
+        """The answer, which is also stored beside the trials."""
         result = answer(self._ledger, self.context.name, complete=not self._cut_short)
         notes = [*result.notes, *self.context.notes]
-        fields = {"notes": notes, "holds_for": self.spec.holds_for(), **more}
-        result = result.model_copy(update=fields)
+        result = result.model_copy(update={"notes": notes, "holds_for": self.spec.holds_for()})
         self._recorder.save(result)
         return result
 

@@ -1,0 +1,70 @@
+import numpy as np
+import optuna
+import pytest
+
+from halfstep.studies import InputError, tune
+from halfstep.studies.storage import open_store
+
+QUADRATIC = {"name": "quadratic", "eigenvalues": [1e-3, 1]}
+
+
+def overfitting():
+    """Nearly as many columns as rows, and a noisy target."""
+    rng = np.random.default_rng(0)
+    features = rng.standard_normal((100, 60))
+    target = features[:, :10].sum(axis=1) + 2 * rng.standard_normal(100)
+    return {"name": "least_squares", "dataset": (features, target)}
+
+
+def test_each_setting_gets_its_own_edge():
+    space = {"beta": [0.0, 0.5, 0.9]}
+    result = tune({"problem": QUADRATIC}, optimizer="momentum", hyperparameters={"space": space})
+    rows = result.details["settings"]
+    assert [row["setting"]["beta"] for row in rows] == [0.9, 0.5, 0.0]
+    for row in rows:
+        assert row["gamma_div"] == pytest.approx(2 * (1 + row["setting"]["beta"]), rel=0.02)
+    assert result.recommended == rows[0]["recommended"]
+    assert "beta = 0.9" in result.reason
+
+
+def test_a_penalty_is_chosen_by_held_out_loss():
+    settings = {"space": {"l2": [0, 0.5, 1000]}}
+    result = tune({"problem": overfitting()}, hyperparameters=settings, validation=0.3)
+    rows = result.details["settings"]
+    assert result.details["setting"] == {"l2": 0.5}
+    assert min(rows, key=lambda row: row["loss"])["setting"] == {"l2": 0}
+
+
+@pytest.mark.parametrize("sampler", ["tpe", "random"])
+def test_ranges_keep_their_type_and_the_seed_fixes_the_draws(sampler, tmp_path):
+    space = {"beta": {"low": 0, "high": 0.95}, "batch_size": {"low": 4, "high": 64, "log": True}}
+    spec = {
+        "problem": overfitting(),
+        "optimizer": "momentum",
+        "steps": 40,
+        "hyperparameters": {"space": space, "sampler": sampler, "trials": 5},
+    }
+    result = tune(spec, storage=tmp_path / "h.db", study_name="h")
+    assert result.details == tune(spec, study_name="h").details
+    settings = [row["setting"] for row in result.details["settings"]]
+    assert {(type(s["beta"]), type(s["batch_size"])) for s in settings} == {(float, int)}
+    with open_store(str(tmp_path / "h.db")) as store:
+        storage = store.optuna_storage()
+        assert optuna.load_study(study_name="h", storage=storage).best_params == settings[0]
+        storage.engine.dispose()
+        assert store.count("h") == result.trials
+
+
+@pytest.mark.parametrize(
+    ("space", "message"),
+    [
+        ({"l2": [0, 1]}, "space.l2: the training loss always prefers"),
+        ({"bta": [0.5]}, "did you mean 'beta'"),
+        ({"beta": {"low": 0, "high": 1}}, "space.beta: must be less than 1"),
+        ({"beta": {"low": 0.5}}, "either a list of values, or low and high"),
+        ({"target": [1, 2]}, "unknown hyperparameter 'target'"),
+    ],
+)
+def test_a_wrong_space_is_refused(space, message):
+    with pytest.raises(InputError, match=message):
+        tune({"problem": overfitting()}, optimizer="momentum", hyperparameters={"space": space})
