@@ -49,7 +49,8 @@ def _study(result: Result) -> Iterator[str]:
         ("diverges at", edge, about),
     ]
     if shown := [(name, _number(value), rest) for name, value, rest in rows if value]:
-        yield from ["", *_table(shown), ""]
+        yield from ["", *_table(shown)]
+    yield ""
     yield _wrapped(f"{result['reason']} {result['holds_for'] if result['recommended'] else ''}")
 
 
@@ -79,7 +80,7 @@ def _compare(result: Result) -> Iterator[str]:
 
 
 def _fall(start: float | None, end: float | None) -> str:
-    return "" if end is None else f"loss {_number(start)} → {_number(end)}"
+    return "" if end is None else f"loss {_number(start)} at the start, {_number(end)} at the end"
 
 
 def _number(value: float | None) -> str:

@@ -76,10 +76,9 @@ def _put_problem(fields: Fields, what: str, *, has_model: bool) -> None:
     elif is_file(what) or has_model:
         _put(fields, "problem.dataset", what)
     elif any(mark in what for mark in "./\\"):
-        raise InputError(f"there is no file {what!r}; an upload needs --model", "problem.dataset")
+        raise InputError(f"there is no file {what!r}", "problem.dataset")
     else:
-        message = unknown("problem or file", what, PROBLEMS.parts)
-        raise InputError(f"{message} (an upload needs --model)", "problem")
+        raise InputError(unknown("problem or file", what, PROBLEMS.parts), "problem")
 
 
 def _setting(text: str) -> tuple[str, object]:
@@ -101,8 +100,7 @@ def _put(fields: Fields, path: str, value: object) -> None:
     for key in parents:
         inner = place.get(key)
         if inner is None and place is fields and key in Spec.model_fields:
-            default = Spec.model_fields[key].default
-            inner = default if isinstance(default, str) else None
+            inner = getattr(Spec.model_fields[key].default, "name", None)
         if isinstance(inner, str):
             inner = {"name": inner}
         if not isinstance(inner, dict | None):

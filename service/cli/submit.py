@@ -18,6 +18,11 @@ if TYPE_CHECKING:
     from halfstep.service.shapes import Job
     from halfstep.studies.spec import Spec
 
+_FOR_TRIALS = [
+    click.Option(["--resume/--fresh"], default=None, help="Go on with an interrupted job?"),
+    click.Option(["--cluster"], metavar="ADDRESS", help="Run the trials on this Dask scheduler."),
+]
+
 
 def job_command(kind: str, flags: list[Flag]) -> Callable[[Callable[[], None]], click.Command]:
     """Make the command for one kind of job. The decorated function gives its help."""
@@ -33,14 +38,13 @@ def job_command(kind: str, flags: list[Flag]) -> Callable[[Callable[[], None]], 
             metavar="PATH=VALUE",
             help="Set any field of the spec, as in optimizer.beta=0.8.",
         )
-        @click.option("--resume/--fresh", default=None, help="Go on with an interrupted job?")
-        @click.option("--cluster", metavar="ADDRESS", help="Run trials on this Dask scheduler.")
         @server_option
         @json_option
         @click.pass_context
         def command(ctx: click.Context, /, **options: Any) -> None:
             _answer(_job(_fields(ctx, kind, flags), options), as_json=options["as_json"])
 
+        command.params.extend([] if kind == "run" else _FOR_TRIALS)
         return command
 
     return decorate
@@ -66,8 +70,8 @@ def _job(fields: "Fields", options: dict[str, Any]) -> "Job":
 
     spec = Spec.parse(fields)
     if not options["server"]:
-        return _run_here(spec, options["cluster"], options["resume"])
-    if options["cluster"]:
+        return _run_here(spec, options.get("cluster"), options.get("resume", False))
+    if options.get("cluster"):
         raise InputError("a server uses the cluster that it was started with", "--cluster")
     return _run_on_server(spec.stored(), options["server"])
 

@@ -24,7 +24,7 @@ class CodeProblem(Named):
     resources: dict[Variable, Annotated[float, Field(gt=0)]] | None = Field(
         None,
         max_length=16,
-        description="What a trial takes of a Dask worker. By default one GPU, if workers offer any.",
+        description="What a trial takes of a Dask worker. By default a GPU, if any has one.",
     )
 
     def runner(self, spec: "Spec", context: "Context") -> "Runner":

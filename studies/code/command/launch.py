@@ -55,7 +55,7 @@ class CommandRunner(CodeRunner):
                     self._refuse_indifference()
 
     def _refuse_indifference(self) -> None:
-        """The search spots a loss that falls whatever the step size; this, one that stands still."""
+        """The search spots a loss that falls regardless; this spots one that stands still."""
         low, high = min(self._outcomes), max(self._outcomes)
         (ending, *_), *others = set(self._outcomes.values())
         if low <= 1e-3 and high >= self._telling and ending == "complete" and not others:

@@ -1,0 +1,1 @@
+"""Trials on a Dask cluster. The search stays here, and workers only compute."""
