@@ -8,6 +8,7 @@ from typing import cast
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.builtin.runner import LaneRunner
+from halfstep.studies.cluster.connection import on_cluster
 from halfstep.studies.code.runner import CodeRunner
 from halfstep.studies.context import Context
 from halfstep.studies.losses import Losses
@@ -24,7 +25,8 @@ def run_study(spec: Spec, runner: Runner, context: Context, *, details: bool = T
     """Find the edge and the recommendation with trials from `runner`."""
     study = Study(spec, runner.traits, context)
     try:
-        conduct(study, runner)
+        with on_cluster(runner, study) as placed:
+            conduct(study, placed)
     except InputError as error:
         printed = runner.last_output if isinstance(runner, CodeRunner) else ""
         if printed in str(error):

@@ -6,6 +6,7 @@ from typing import Any
 
 from halfstep.optimizers import RunResult
 from halfstep.studies.builtin.runner import LaneRunner
+from halfstep.studies.cluster.connection import check_cluster
 from halfstep.studies.code.settings import CodeProblem, External
 from halfstep.studies.compare import CompareResult, compare, entrants
 from halfstep.studies.conduct import run_study
@@ -19,7 +20,9 @@ Result = StudyResult | RunResult | CompareResult
 
 def check(spec: Spec, context: Context) -> None:
     """Raise an `InputError` for all that can be seen to be wrong before anything runs."""
-    context = replace(context, notes=[], cluster=None)
+    if context.cluster:
+        check_cluster(context.cluster)
+    context = replace(context, notes=[])
     if isinstance(spec.problem, CodeProblem):
         if not isinstance(spec.problem, External):
             spec.problem.runner(spec, context)

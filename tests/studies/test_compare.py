@@ -51,5 +51,5 @@ def test_a_given_step_size_is_not_tuned_and_a_diverged_run_comes_last(tmp_path):
 
 
 def test_a_listed_method_that_does_not_apply_is_refused():
-    with pytest.raises(InputError, match=r"optimizers\.1: .*constraint"):
+    with pytest.raises(InputError, match=r"optimizers\.1: .*bounded"):
         tune("rosenbrock", kind="compare", optimizers=["gd", "frank_wolfe"])
