@@ -16,6 +16,7 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, func, select, unio
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
+from halfstep.service.db import first
 from halfstep.service.db.tables import datasets, jobs, schedules
 from halfstep.service.errors import ConflictError, NotFoundError
 from halfstep.service.shapes import ACTIVE, Dataset, brief, check_name, open_file
@@ -106,7 +107,7 @@ class Datasets:
         if pinned:
             query = query.where(datasets.c.version == int(pinned[2]))
         newest = query.order_by(datasets.c.version.desc()).limit(1)
-        if row := connection.execute(newest).mappings().first():
+        if row := first(connection, newest):
             return row
         raise _missing(connection, reference)
 

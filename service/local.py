@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, RowMapping, select
 
 from halfstep.optimizers.errors import InputError
 from halfstep.service.core import Service
+from halfstep.service.db import first
 from halfstep.service.db.tables import jobs
 from halfstep.service.errors import ConflictError, NotFoundError
 from halfstep.service.jobs.attempt import Heartbeat, interrupt, run_attempt
@@ -64,9 +65,7 @@ def interrupted(spec: Spec) -> Job | None:
         same = jobs.c.fingerprint == _fingerprint(spec, _upload(service, spec))
         query = select(jobs, _cut_short(service).label("cut_short")).where(same)
         with service.db.read() as connection:
-            row = (
-                connection.execute(query.order_by(jobs.c.number.desc()).limit(1)).mappings().first()
-            )
+            row = first(connection, query.order_by(jobs.c.number.desc()).limit(1))
     return Job.model_validate(row) if row and row["cut_short"] else None
 
 
@@ -96,6 +95,7 @@ def _fingerprint(spec: Spec, upload: RowMapping | None) -> str:
 
 
 def _claim(service: Service, spec: Spec, upload: RowMapping | None, resume: Job | None) -> Claim:
+    which: ColumnElement[bool]
     with service.db.write() as connection:
         if resume:
             which = (jobs.c.id == resume.id) & _cut_short(service)

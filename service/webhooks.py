@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from sqlalchemy import Connection, RowMapping, select
 
 from halfstep.service.config import Event, Webhook
-from halfstep.service.db import Database
+from halfstep.service.db import Database, first
 from halfstep.service.db.tables import deliveries
 from halfstep.service.shapes import Job
 
@@ -61,12 +61,12 @@ def _take(database: Database, name: str) -> RowMapping | None:
     due = select(deliveries.c.id).where(
         deliveries.c.webhook == name, deliveries.c.due_at < database.now
     )
-    first = due.order_by(deliveries.c.due_at).limit(1).with_for_update(skip_locked=True)
+    head = due.order_by(deliveries.c.due_at).limit(1).with_for_update(skip_locked=True)
     # Should this server die while it sends, the call falls due again.
     taken = {"tries": deliveries.c.tries + 1, "due_at": database.now + 4 * TIMEOUT_SECONDS}
-    change = deliveries.update().where(deliveries.c.id == first.scalar_subquery()).values(taken)
+    change = deliveries.update().where(deliveries.c.id == head.scalar_subquery()).values(taken)
     with database.write() as connection:
-        return connection.execute(change.returning(deliveries)).mappings().first()
+        return first(connection, change.returning(deliveries))
 
 
 def _post(webhook: Webhook, body: str) -> str | None:

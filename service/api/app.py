@@ -1,7 +1,6 @@
 """Puts the routes, the dashboard and the checks together."""
 
 from collections.abc import Iterable
-from importlib.metadata import version
 from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
@@ -44,7 +43,7 @@ def create_app(server: Server, token: str | None, hosts: Iterable[str] = ()) -> 
     app = FastAPI(
         title="halfstep",
         summary="Finds the step size at which training diverges, and a measured one to train with.",
-        version=version("halfstep"),
+        version="1",
         lifespan=server.lifespan,
         redoc_url=None,
         swagger_ui_oauth2_redirect_url=None,

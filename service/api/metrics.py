@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily
@@ -29,7 +29,7 @@ class Stored(Collector):
         waiting = select(func.min(jobs.c.created_at)).where(jobs.c.state == "queued")
         with self._db.read() as connection:
             counts = connection.execute(select(jobs.c.state, func.count()).group_by(jobs.c.state))
-            by_state = {state: count for state, count in counts}
+            by_state = dict(counts.all())
             oldest = connection.scalar(waiting)
             unsent = connection.scalar(select(func.count()).select_from(deliveries))
             answers = connection.execute(select(schedules.c.name, schedules.c.answer)).all()
@@ -50,7 +50,7 @@ class Stored(Collector):
         )
 
 
-def _gauges(name: str, about: str, label: str, values: dict[str, float]) -> GaugeMetricFamily:
+def _gauges(name: str, about: str, label: str, values: Mapping[str, float]) -> GaugeMetricFamily:
     family = GaugeMetricFamily(name, about, labels=[label])
     for key, value in values.items():
         family.add_metric([key], value)

@@ -12,6 +12,8 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Double,
+    Executable,
+    RowMapping,
     func,
     literal_column,
     make_url,
@@ -50,6 +52,11 @@ def postgres_url(text: str) -> URL:
     except ImportError:
         raise InputError("PostgreSQL needs halfstep's `postgres` extra", "database") from None
     return url.set(drivername="postgresql+psycopg", query={"connect_timeout": "5", **url.query})
+
+
+def first(connection: Connection, query: Executable) -> RowMapping | None:
+    """The first row that a statement gives."""
+    return connection.execute(query).mappings().first()
 
 
 class Database:

@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, select
 
 from halfstep.optimizers.errors import HalfstepError, InputError
 from halfstep.optimizers.settings import Settings
+from halfstep.service.db import first
 from halfstep.service.db.tables import jobs, leases
 from halfstep.service.errors import ConflictError, NotFoundError
 from halfstep.service.jobs.queue import Claim
@@ -91,7 +92,7 @@ class _Turn:
     def lease(self, lease_id: str) -> RowMapping:
         """A lease that is still good, or whose losses have been told."""
         query = select(leases).where(leases.c.id == lease_id, leases.c.job == self.job["id"])
-        lease = self.connection.execute(query).mappings().first()
+        lease = first(self.connection, query)
         if lease is None:
             raise NotFoundError(f"job {self.job['id']} gave out no such lease")
         if lease["state"] == "lapsed":

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
 
+from halfstep.service.db import first
 from halfstep.service.db.tables import jobs, leases
 from halfstep.service.jobs.effort import SMALL
 from halfstep.service.schedules.answers import take_answer
@@ -59,11 +60,11 @@ class Queue:
 
     def claim_next(self, only_small: bool = False) -> Claim | None:
         """Take the queued job whose turn it is."""
-        first = select(jobs.c.number).where(jobs.c.state == "queued").order_by(jobs.c.turn).limit(1)
+        head = select(jobs.c.number).where(jobs.c.state == "queued").order_by(jobs.c.turn).limit(1)
         if only_small:
-            first = first.where(jobs.c.effort < SMALL)
+            head = head.where(jobs.c.effort < SMALL)
         with self._db.write() as connection:
-            free = first.with_for_update(skip_locked=True).scalar_subquery()
+            free = head.with_for_update(skip_locked=True).scalar_subquery()
             return self.claim(connection, jobs.c.number == free)
 
     def claim(self, connection: Connection, which: ColumnElement[bool]) -> Claim | None:
@@ -72,7 +73,7 @@ class Queue:
         begun = begun.values(state="running", attempts=jobs.c.attempts + 1, lease_until=self._lease)
         begun = begun.values(started_at=func.coalesce(jobs.c.started_at, time.time()))
         begun = begun.values(finished_at=None, error=None, progress=_saying("starting"))
-        row = connection.execute(begun).mappings().first()
+        row = first(connection, begun)
         return Claim.of(row) if row else None
 
     def renew(self, claim: Claim, progress: Progress) -> bool:
@@ -117,14 +118,17 @@ class Queue:
         progress: Progress | None = None,
     ) -> None:
         """Store the result or error, with its schedule's answer and its webhook calls."""
-        row = connection.execute(select(jobs).where(claim.held)).mappings().first()
+        row = first(connection, select(jobs).where(claim.held))
         if row is None:
             return
         if result and row["schedule"]:
             result = take_answer(connection, row, result)
         last = progress.model_dump(mode="json") if progress else row["progress"]
         last |= {"message": "done", "fraction": 1.0} if result else {"message": "failed"}
-        ended = {"state": "succeeded" if result else "failed", "finished_at": time.time()}
+        ended: dict[str, Any] = {
+            "state": "succeeded" if result else "failed",
+            "finished_at": time.time(),
+        }
         ended |= {"error": error, "result": result, "summary": result and brief(result)}
         connection.execute(
             jobs.update().where(claim.held).values(lease_until=None, progress=last, **ended)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
 
 from halfstep.optimizers.errors import InputError
+from halfstep.service.db import first
 from halfstep.service.db.tables import jobs
 from halfstep.service.errors import BusyError, ConflictError, NotFoundError
 from halfstep.service.home import Home
@@ -126,7 +127,7 @@ class Jobs:
     def find(self, connection: Connection, job_id: str) -> RowMapping:
         """A job's row."""
         query = select(jobs).where(jobs.c.id == job_id, _VISIBLE)
-        if row := connection.execute(query).mappings().first():
+        if row := first(connection, query):
             return row
         raise NotFoundError(f"there is no job {job_id[:100]!r}")
 
@@ -194,9 +195,7 @@ class Jobs:
     def _repeat(self, connection: Connection, key: str | None, spec: dict[str, Any]) -> Job | None:
         if not key:
             return None
-        row = (
-            connection.execute(select(jobs).where(jobs.c.idempotency_key == key)).mappings().first()
-        )
+        row = first(connection, select(jobs).where(jobs.c.idempotency_key == key))
         if row and row["fingerprint"] != fingerprint(spec):
             raise ConflictError(f"this Idempotency-Key made job {row['id']}, from another spec")
         return Job.model_validate(row) if row else None

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
 
 from halfstep.optimizers.errors import InputError
 from halfstep.service.datasets import LOCK
+from halfstep.service.db import first
 from halfstep.service.db.tables import jobs, schedules
 from halfstep.service.errors import BusyError, ConflictError, NotFoundError
 from halfstep.service.schedules.cron import ScheduleSettings, due_times
@@ -41,8 +42,8 @@ class Schedules:
             with self._db.write(LOCK) as connection:
                 self._save(connection, name, {"cron": cron, "timezone": timezone, "spec": stored})
         except InputError as error:
-            first, *more = (f._replace(field=f"spec.{f.field}".strip(".")) for f in error.faults)
-            raise InputError(first.message, first.field, tuple(more)) from None
+            head, *more = (f._replace(field=f"spec.{f.field}".strip(".")) for f in error.faults)
+            raise InputError(head.message, head.field, tuple(more)) from None
         return self.get(name)
 
     def get(self, name: str) -> Schedule:
@@ -118,16 +119,15 @@ class Schedules:
 
     def _save(self, connection: Connection, name: str, fields: dict[str, Any]) -> None:
         dataset = self._service.jobs.dataset_of(connection, fields["spec"])
-        old = (
-            connection.execute(select(schedules).where(schedules.c.name == name)).mappings().first()
-        )
+        old = first(connection, select(schedules).where(schedules.c.name == name))
         values = {**fields, "dataset": dataset["name"] if dataset else None}
         if not old or old["spec"] != fields["spec"]:
             values |= {"edition": secrets.token_hex(6), "answer": None}
         if not old or (old["cron"], old["timezone"]) != (fields["cron"], fields["timezone"]):
             values |= {"due_at": self._next_due(fields)}
         if old:
-            return _change(connection, name, **values)
+            _change(connection, name, **values)
+            return
         most = self._service.config.limits.schedules
         if (connection.scalar(select(func.count()).select_from(schedules)) or 0) >= most:
             raise BusyError(f"there are {most:,} schedules, which is the limit")
@@ -156,11 +156,7 @@ class Schedules:
 
 
 def _find(connection: Connection, name: str) -> RowMapping:
-    if (
-        row := connection.execute(select(schedules).where(schedules.c.name == name))
-        .mappings()
-        .first()
-    ):
+    if row := first(connection, select(schedules).where(schedules.c.name == name)):
         return row
     raise NotFoundError(f"there is no schedule {name[:120]!r}")
 
