@@ -122,7 +122,9 @@ class _Parser:
         textual = sorted(set(range(plan.layout.width)) - {*plan.numeric, *plan.unused})
         self.codes: dict[int, list[Integers]] = {index: [] for index in textual}
         self.texts: dict[int, dict[str, int]] = {index: {} for index in textual}
-        self.settings = _arrow_settings(plan, textual)
+        # Looking for every mark of a missing value costs a tenth of the time, so it waits for one.
+        self.settings = _arrow_settings(plan, textual, [""])
+        self.lenient = _arrow_settings(plan, textual, _NULLS)
 
     def parse(self, stream: IO[bytes]) -> None:
         threads = min(pa.cpu_count(), MAX_THREADS)
@@ -141,7 +143,11 @@ class _Parser:
                 self._take_texts(future.result())
 
     def _parse_block(self, block: memoryview, rows: slice) -> pa.RecordBatch:
-        table = csv.read_csv(pa.BufferReader(block), *self.settings)
+        try:
+            table = csv.read_csv(pa.BufferReader(block), *self.settings)
+        except pa.ArrowInvalid:
+            self.settings = self.lenient
+            table = csv.read_csv(pa.BufferReader(block), *self.lenient)
         if table.num_rows != rows.stop - rows.start:
             raise IrregularError
         (batch,) = table.combine_chunks().to_batches()
@@ -168,9 +174,8 @@ class _Parser:
             elif index in self.plan.unused:
                 yield replace(self.plan.unused[index], values=np.broadcast_to(np.nan, self.rows))
             else:
-                values = self.numbers[: self.rows, places[index]]
-                sure = places[index] not in self.unsure
-                yield Column("", "number", values, complete=True) if sure else values
+                values = self.numbers[: self.rows, place := places[index]]
+                yield values if place in self.unsure else Column("", "number", values, place=place)
 
 
 def _blocks(stream: IO[bytes]) -> Iterator[tuple[memoryview, int]]:
@@ -184,7 +189,7 @@ def _blocks(stream: IO[bytes]) -> Iterator[tuple[memoryview, int]]:
         yield memoryview(data)[:whole], int(ends) + 1
 
 
-def _arrow_settings(plan: Plan, textual: list[int]) -> tuple[object, ...]:
+def _arrow_settings(plan: Plan, textual: list[int], nulls: list[str]) -> tuple[object, ...]:
     # Without a known decimal mark, only whole numbers have one reading.
     types = dict.fromkeys(plan.numeric, pa.float64() if plan.mark else pa.int64())
     types |= dict.fromkeys(textual, pa.dictionary(pa.int32(), pa.string()))
@@ -196,7 +201,7 @@ def _arrow_settings(plan: Plan, textual: list[int]) -> tuple[object, ...]:
         csv.ConvertOptions(
             column_types={names[index]: kind for index, kind in types.items()},
             include_columns=[names[index] for index in types],
-            null_values=_NULLS,
+            null_values=nulls,
             decimal_point="," if plan.mark == "comma" else ".",
         ),
     )

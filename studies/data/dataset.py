@@ -10,18 +10,16 @@ from pydantic import Field
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import Record
-from halfstep.studies.data.limits import MAX_CELLS, MAX_LABELS, unreadable
+from halfstep.studies.data.assembly import assemble
+from halfstep.studies.data.limits import MAX_LABELS, unreadable
 from halfstep.studies.data.scaling import SPARSE_NOTE, Matrix, scale_advice, standardize
 from halfstep.studies.data.settings import ColumnName, TableSettings, Task
 from halfstep.studies.data.sources import read_table
-from halfstep.studies.data.table import Column, Floats, Omission, Table, find, listing, quote
+from halfstep.studies.data.table import Column, Floats, Omission, Rows, Table, find, listing, quote
 from halfstep.studies.data.targets import encode_target, find_target
 
-BLOCK_CELLS = 2**16
 MAX_NOTES = 12
 """Of one kind. The report holds the rest."""
-
-Rows = NDArray[np.bool_] | slice
 
 
 @dataclass(frozen=True)
@@ -113,31 +111,22 @@ def _notes(table: Table, features: Features) -> list[str]:
 
 def _dense(table: Table, target: Column, settings: TableSettings) -> Features:
     used, treated = _choose(table, target, settings)
-    gaps = [(each.name, np.isnan(each.values)) for each in (target, *used) if not each.complete]
+    gaps = [(each.name, np.isnan(each.values)) for each in (target, *used) if each.place is None]
     rows, dropped = complete_rows(table, gaps)
-    count = len(table.lines[rows])
     names: list[str] = []
-    parts: list[tuple[Floats, Floats | None]] = []
+    categories: list[Floats | None] = []
     for column in used:
-        if not column.labels:
+        codes = np.unique(column.values[rows]) if column.labels else None
+        categories.append(codes)
+        if codes is None:
             names.append(column.name)
-            parts.append((column.values, None))
             continue
-        codes = np.unique(column.values[rows])
         labels = [column.text(code) for code in codes]
         names += [f"{column.name}={label}" for label in labels]
-        parts.append((column.values, codes))
         treated.append(
             Treatment(name=column.name, action="encoded", why=column.why, categories=labels)
         )
-    if count * len(names) > MAX_CELLS:
-        raise unreadable(
-            f"with its categories encoded, the table has {count:,} rows by {len(names):,} columns; "
-            f"the limit is {MAX_CELLS:,} cells, so name some columns in `drop`"
-        )
-    matrix = _room(table.storage, count, len(names))
-    _assemble(parts, rows, matrix)
-    return Features(matrix, names, rows, treated, dropped)
+    return Features(assemble(table, used, categories, rows), names, rows, treated, dropped)
 
 
 def _choose(
@@ -194,24 +183,6 @@ def complete_rows(
         cause = f": {worst.count:,} have {worst.why}" if worst else ""
         raise unreadable(f"at least 2 complete rows are needed, and there are {count}{cause}")
     return keep if dropped else slice(None), dropped
-
-
-def _room(storage: Floats | None, rows: int, width: int) -> Floats:
-    """Reuse the table's memory if rows get no wider, as none is then overwritten unread."""
-    if storage is None or not storage.shape[1] / 2 <= width <= storage.shape[1]:
-        return np.empty((rows, width))
-    return storage.reshape(-1)[: rows * width].reshape(rows, width)
-
-
-def _assemble(parts: Sequence[tuple[Floats, Floats | None]], rows: Rows, matrix: Floats) -> None:
-    """Lay the columns side by side, in blocks of rows that fit the processor's cache."""
-    size = max(256, BLOCK_CELLS // matrix.shape[1])
-    chosen = None if isinstance(rows, slice) else np.flatnonzero(rows)
-    for start in range(0, len(matrix), size):
-        block = slice(start, start + size)
-        at = block if chosen is None else chosen[block]
-        columns = [v[at] if codes is None else v[at] == codes[:, None] for v, codes in parts]
-        matrix[block] = np.vstack(columns).T
 
 
 class Indexes(Sequence[str]):

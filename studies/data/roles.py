@@ -4,9 +4,8 @@ import re
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from halfstep.studies.data.table import Column, Floats, Omission, Table
+from halfstep.studies.data.table import Column, Floats, Omission, Rows, Table
 
 COUNTED_ROWS = 30
 """From so many rows on, a first column that counts them is taken for row numbers."""
@@ -85,6 +84,6 @@ def _ends_in_its_sum(values: Floats) -> bool:
     return bool(abs(np.nansum(above) / values[-1] - 1) < 1e-9 and np.count_nonzero(above) > 2)
 
 
-def _keep(table: Table, rows: NDArray[np.bool_] | slice) -> Table:
+def _keep(table: Table, rows: Rows) -> Table:
     columns = [replace(column, values=column.values[rows]) for column in table.columns]
     return replace(table, columns=columns, lines=table.lines[rows])

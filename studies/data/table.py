@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Rows = NDArray[np.bool_] | slice
 Kind = Literal["number", "category", "id", "date", "text", "constant", "empty", "unreadable"]
 
 
@@ -47,8 +48,8 @@ class Column:
     labels: Sequence[str] = ()
     why: str = ""
     """What makes it this kind; of an unreadable column, the line and the cause."""
-    complete: bool = False
-    """Whether it is already known to have no gaps."""
+    place: int | None = None
+    """Its column in the table's `storage`, if it lies there and has no gaps."""
 
     def text(self, value: float) -> str:
         if np.isnan(value):
