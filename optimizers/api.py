@@ -55,7 +55,12 @@ def minimize(
     named = not (callable(problem) or isinstance(problem, Problem))
     if gradient is not None and not callable(problem):
         raise InputError("goes with a function of your own; this problem has one", "gradient")
-    fields = {"optimizer": optimizer, "constraint": constraint, "steps": steps, "seed": seed}
+    fields: dict[str, object] = {
+        "optimizer": optimizer,
+        "constraint": constraint,
+        "steps": steps,
+        "seed": seed,
+    }
     fields |= {"problem": _starting_at(problem, x0) if named else None, "batch_size": batch_size}
     request = Request.parse({**fields, "step_size": step_size})
     if step_size is not None and not request.optimizer.tunable:

@@ -1,10 +1,12 @@
 """The loss on a grid around a run in two variables, for a contour map."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from halfstep.optimizers.problems.base import Array
 from halfstep.optimizers.regions import Region
-from halfstep.optimizers.results import Landscape, RunResult
+from halfstep.optimizers.results import Landscape, RunResult, Trace
 from halfstep.optimizers.training import Training
 
 GRID = 48
@@ -12,14 +14,12 @@ OUTLINE_POINTS = 128
 MOST_ROWS = 2048
 
 
-def landscape(training: Training, result: RunResult) -> Landscape | None:
-    """The map of a run, or None if it has no path to draw."""
-    if result.trace.x is None:
+def landscape(training: Training, runs: Sequence[RunResult]) -> Landscape | None:
+    """One map for runs of the same problem, or None if they have no paths to draw."""
+    if not runs or runs[0].trace.x is None:
         return None
     problem, region = training.problem, training.method.region
-    # A run that blows up is shown until it leaves the neighbourhood.
-    losses = np.array(result.trace.loss)
-    shown = np.array(result.trace.x)[losses <= losses[0] + 10 * abs(losses[0])]
+    shown = np.vstack([_nearby(run.trace) for run in runs])
     if problem.solution is not None and region is None:
         shown = np.vstack([shown, problem.solution])
     rows = np.arange(0, problem.rows, problem.rows // MOST_ROWS + 1) if problem.rows else None
@@ -36,6 +36,13 @@ def landscape(training: Training, result: RunResult) -> Landscape | None:
         loss=[[float(f"{v:.12g}") if np.isfinite(v) else None for v in row] for row in grid],
         outline=None if outline is None else outline.tolist(),
     )
+
+
+def _nearby(trace: Trace) -> Array:
+    """A path, less where it blew up."""
+    losses = np.array(trace.loss)
+    points: Array = np.array(trace.x)[losses <= losses[0] + 10 * abs(losses[0])]
+    return points
 
 
 def _view(points: Array) -> tuple[Array, Array]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from halfstep.optimizers.lanes import Lanes, Path, StepRule
 from halfstep.optimizers.problems.base import Array, Indices, Mask, dot
-from halfstep.optimizers.step_rules import capped
 
 ROUNDING = float(np.finfo(np.float64).eps)
 CHEAP = 2_000
@@ -44,7 +43,7 @@ class Backtracking(StepRule):
             loss[searching[done]] = new[first][done]
             going = ~(done | hopeless)
             searching, lengths = searching[going], lengths[going, -1:] * (self.shrink * shrunk)
-        return capped(lanes, found)
+        return found
 
     def _try(
         self, path: Path, lanes: Indices, lengths: Array, loss: Array

@@ -67,7 +67,8 @@ class Simplex(Region):
         thresholds -= self.radius
         thresholds /= np.arange(1.0, near.shape[1] + 1)
         below -= thresholds.max(axis=1, keepdims=True, initial=-self.radius)
-        return np.maximum(below, 0.0, out=below)
+        nearest: Array = np.maximum(below, 0.0, out=below)
+        return nearest
 
     def vertex(self, gradient: Array) -> Array:
         vertex = np.zeros_like(gradient)

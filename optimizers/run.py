@@ -50,6 +50,7 @@ class Watched:
     def __init__(self, training: Training, step_size: float, seed: int) -> None:
         self._training, self._batches = training, training.batches(seed)
         self._lanes = Lanes.at(training.start, step_size)
+        self._lanes.gradients = 1  # The one with which the start was checked.
         self._tracer, self._seconds = Tracer(), 0.0
         self._first = self._best = self._last = self._look()
 
@@ -125,4 +126,4 @@ class Watched:
     def _only_rounding_left(self) -> bool:
         """Whether the run began at the minimum, so that its gradient had nowhere to fall."""
         last = self._last
-        return self._slope(last.x) * (1 + np.linalg.norm(last.x)) <= 1e-7 * abs(last.loss)
+        return bool(self._slope(last.x) * (1 + np.linalg.norm(last.x)) <= 1e-7 * abs(last.loss))

@@ -53,6 +53,11 @@ class Bfgs(Direction):
             memory["learnt"] = np.eye(move.size)[None] * (bend / (change @ change))
         inverse = memory["learnt"][0]
         guess = inverse @ change
+        # The update soon shrinks a B that is too large but barely grows one that is too small, so
+        # scale that up as a whole (Al-Baali, 1998).
+        if (short := bend / (change @ guess)) > 1:
+            inverse *= short
+            guess *= short
         half = np.outer(move / bend, move * ((1 + change @ guess / bend) / 2) - guess)
         inverse += half + half.T
 

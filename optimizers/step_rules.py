@@ -47,14 +47,8 @@ class Polyak(StepRule):
         aim = _level(lanes.memory, loss) if self.f_star is None else self.f_star
         square = dot(path.gradient, path.gradient) + self.epsilon
         square[square == 0.0] = np.inf
-        length = np.maximum((loss - aim) / square, 0.0)[:, None]
-        return capped(lanes, np.minimum(length, lanes.step_size))
-
-
-def capped(lanes: Lanes, length: Array) -> Array:
-    """Pass on `length`, and count the steps at which the tuned number was what set it."""
-    lanes.memory["capped"] = lanes.memory.get("capped", 0.0) + (length == lanes.step_size) * 1.0
-    return length
+        length: Array = np.maximum((loss - aim) / square, 0.0)[:, None]
+        return np.minimum(length, lanes.step_size)
 
 
 def _level(memory: dict[str, Array], loss: Array) -> Array:

@@ -71,9 +71,11 @@ def prepare(
 
 
 def _check_start(problem: Problem, start: Array) -> None:
-    some_rows = np.arange(min(problem.rows, 1024)) if problem.rows else None
+    some_rows = np.arange(min(problem.rows, 256)) if problem.rows else None
     with np.errstate(all="ignore"):
-        loss = problem.loss(start[None], some_rows)[0]
-    if not np.isfinite(loss):
-        remedy = "scale the data down" if problem.rows else "choose another x0"
-        raise InputError(f"the loss at the start is {loss}; {remedy}", "problem")
+        values = {"loss": problem.loss(start[None], some_rows)}
+        values["gradient"] = problem.gradient(start[None], some_rows)
+    for name, value in values.items():
+        if not np.isfinite(value).all():
+            remedy = "scale the data down" if problem.rows else "choose another x0"
+            raise InputError(f"the {name} at the start is not finite; {remedy}", "problem")

@@ -54,4 +54,6 @@ class Problem(ABC):
         """The Hessian at the one point `x`, times each of the unit `vectors`."""
         reach = DIFFERENCE * np.maximum(np.abs(vectors) @ np.abs(x), 0.1)[:, None]
         ahead = self.gradient(x + reach * vectors, rows)
-        return (ahead - self.gradient(x - reach * vectors, rows)) / (2 * reach)
+        ahead -= self.gradient(x - reach * vectors, rows)
+        ahead /= 2 * reach
+        return ahead

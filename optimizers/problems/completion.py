@@ -3,6 +3,7 @@
 import numpy as np
 
 from halfstep.optimizers.problems.base import Array, Indices, Problem, Rows, dot
+from halfstep.optimizers.problems.table import Table, dense
 
 
 class Completion(Problem):
@@ -10,10 +11,11 @@ class Completion(Problem):
 
     sharp = quadratic = True
 
-    def __init__(self, shape: tuple[int, int], cells: Indices, values: Array) -> None:
-        """`cells` are positions in the flattened matrix, and may repeat."""
-        super().__init__(np.zeros(shape), cost=shape[0] * shape[1] + values.size)
-        self._cells, self._values, self.rows = cells, values, values.size
+    def __init__(self, table: Table, shape: tuple[int, ...]) -> None:
+        """The table's two features are each entry's row and column. An entry may repeat."""
+        super().__init__(np.zeros(shape), cost=shape[0] * shape[1] + table.rows)
+        self._cells = (dense(table.features) @ [shape[1], 1]).astype(np.intp)
+        self._values, self.rows = table.target, table.rows
 
     def loss(self, x: Array, rows: Rows = None) -> Array:
         cells, values = self._entries(rows)

@@ -64,10 +64,11 @@ class Kink(Problem):
     solution = np.zeros(2)
 
     def loss(self, x: Array, rows: Rows = None) -> Array:
-        return np.abs(x[:, 0]) + x[:, 1] ** 2
+        loss: Array = np.abs(x[:, 0]) + x[:, 1] ** 2
+        return loss
 
     def gradient(self, x: Array, rows: Rows = None) -> Array:
-        gradient = x + x
+        gradient: Array = x + x
         gradient[:, 0] = np.sign(x[:, 0])
         return gradient
 

@@ -75,6 +75,6 @@ class LeastSquares(Linear):
         triangle = np.empty((0, table.columns + 1))
         for cut in (slice(at, at + size) for at in range(0, self.rows, size)):
             block = np.column_stack([dense(table.features[cut]), table.target[cut]])
-            triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
+            triangle = np.asarray(np.linalg.qr(np.vstack([triangle, block]), mode="r"))
         scaled: Array = triangle / np.sqrt(self.rows)
         return scaled

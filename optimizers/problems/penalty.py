@@ -12,13 +12,14 @@ class Penalised(Problem):
     def __init__(self, model: Linear, l2: float, l1: float) -> None:
         super().__init__(model.start.reshape(model.shape), model.cost)
         self._model, self._kinked = model, l1 > 0
-        self._l2, self._l1 = l2 * model.weights, l1 * model.weights
+        weights = model.weights.astype(np.float64)
+        self._l2, self._l1 = l2 * weights, l1 * weights
         self.rows, self.row_cost, self.sharp = model.rows, model.row_cost, model.sharp
         self.smooth = model.smooth and not self._kinked
         self.quadratic = model.quadratic and not self._kinked
 
     def loss(self, x: Array, rows: Rows = None) -> Array:
-        return self._model.loss(x, rows) + dot(x * self._l2, x) / 2 + np.abs(x) @ self._l1
+        return self._model.loss(x, rows) + dot(x * self._l2, x) / 2 + dot(np.abs(x), self._l1)
 
     def gradient(self, x: Array, rows: Rows = None) -> Array:
         gradient = self._model.gradient(x, rows)

@@ -8,8 +8,9 @@ from pydantic import Field, model_validator
 
 from halfstep.optimizers.constraints import Constraint, PsdCone
 from halfstep.optimizers.errors import InputError
-from halfstep.optimizers.problems import functions
+from halfstep.optimizers.problems import formula, functions
 from halfstep.optimizers.problems.base import Problem
+from halfstep.optimizers.problems.parsing import parse
 from halfstep.optimizers.settings import Named
 
 MAX_VARIABLES = 100_000
@@ -92,6 +93,29 @@ class ToyNet(Function):
         return functions.ToyNet(np.array(self.x0))
 
 
+class Formula(Function):
+    """A formula of your own in x1, x2, …, such as abs(x1) + x2^2. Its gradient is exact."""
+
+    name: Literal["formula"] = "formula"
+    expression: str = Field(
+        description=f"Numbers, pi, e, x1, x2, …, + - * / ^, and {', '.join(formula.FUNCTIONS)}."
+    )
+    x0: Point | None = Field(None, description=f"{START} By default all ones.")
+
+    @model_validator(mode="after")
+    def _readable(self) -> Self:
+        self.build()
+        return self
+
+    def build(self) -> Problem:
+        terms = parse(self.expression)
+        size = 1 + int(max(term.number for term in terms if term.operation == "variable"))
+        if self.x0 is not None and len(self.x0) != size:
+            rule = f"must have one value for each variable up to x{size}; got {len(self.x0)}"
+            raise InputError(rule, "x0")
+        return formula.Formula(np.array(self.x0) if self.x0 else np.ones(size), terms)
+
+
 class NearestPsd(Function):
     """½‖X − M‖² over positive semidefinite matrices X, or over the constraint that is named."""
 
@@ -119,4 +143,4 @@ class NearestPsd(Function):
         return PsdCone()
 
 
-FUNCTIONS: tuple[type[Function], ...] = (Quadratic, Rosenbrock, Kink, ToyNet, NearestPsd)
+FUNCTIONS: tuple[type[Function], ...] = (Quadratic, Rosenbrock, Kink, ToyNet, Formula, NearestPsd)

@@ -3,15 +3,18 @@
 from abc import abstractmethod
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
+import numpy as np
 from pydantic import Field
 
+from halfstep.optimizers.constraints import Shape
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.problems import least_squares, models, row_losses
+from halfstep.optimizers.problems.completion import Completion
 from halfstep.optimizers.problems.row_losses import RowLoss
 from halfstep.optimizers.problems.settings import FUNCTIONS
 from halfstep.optimizers.problems.table import Table
 from halfstep.optimizers.settings import Named
-from halfstep.studies.data.settings import DataSettings, Task
+from halfstep.studies.data.settings import DataSettings, ReadOptions, Task
 
 MAX_WEIGHTS = 20_000_000
 
@@ -20,8 +23,8 @@ class Data(NamedTuple):
     """A table as it was read."""
 
     table: Table
-    classes: int
-    """How many there are to tell apart, or 0 if the target is a number or a sign."""
+    shape: Shape
+    """What is predicted: one number (), a score for each class (k,), or a matrix's entries."""
     report: dict[str, Any]
     notes: list[str]
 
@@ -41,11 +44,11 @@ class Model(DataSettings):
         task = self._task(source)
         dataset = load(source, self, task)
         table = Table.of(dataset.features, dataset.target, self.intercept)
-        classes = int(table.target.max()) + 1 if task == "classes" else 0
-        return Data(table, classes, dataset.report, list(dataset.notes))
+        shape = (int(table.target.max()) + 1,) if task == "classes" else ()
+        return Data(table, shape, dataset.report, list(dataset.notes))
 
     @abstractmethod
-    def model(self, table: Table, classes: int, seed: int) -> models.Linear:
+    def model(self, table: Table, shape: Shape, seed: int) -> models.Linear:
         """The loss on `table`, without penalties."""
 
     def _task(self, source: object) -> Task:
@@ -59,7 +62,7 @@ class LeastSquares(Model):
 
     name: Literal["least_squares"] = "least_squares"
 
-    def model(self, table: Table, classes: int, seed: int) -> models.Linear:
+    def model(self, table: Table, shape: Shape, seed: int) -> models.Linear:
         return least_squares.LeastSquares(table)
 
 
@@ -70,7 +73,7 @@ class Absolute(Model):
 
     name: Literal["absolute"] = "absolute"
 
-    def model(self, table: Table, classes: int, seed: int) -> models.Linear:
+    def model(self, table: Table, shape: Shape, seed: int) -> models.Linear:
         return models.Linear(table, row_losses.Absolute())
 
 
@@ -81,7 +84,7 @@ class Logistic(Model):
 
     name: Literal["logistic"] = "logistic"
 
-    def model(self, table: Table, classes: int, seed: int) -> models.Linear:
+    def model(self, table: Table, shape: Shape, seed: int) -> models.Linear:
         return models.Linear(table, row_losses.Logistic())
 
 
@@ -92,7 +95,7 @@ class Hinge(Model):
 
     name: Literal["hinge"] = "hinge"
 
-    def model(self, table: Table, classes: int, seed: int) -> models.Linear:
+    def model(self, table: Table, shape: Shape, seed: int) -> models.Linear:
         return models.Linear(table, row_losses.Hinge())
 
 
@@ -103,9 +106,9 @@ class Softmax(Model):
 
     name: Literal["softmax"] = "softmax"
 
-    def model(self, table: Table, classes: int, seed: int) -> models.Linear:
-        _limit(classes * table.columns, "target")
-        return models.Linear(table, row_losses.CrossEntropy(), classes)
+    def model(self, table: Table, shape: Shape, seed: int) -> models.Linear:
+        _limit(shape[0] * table.columns, "target")
+        return models.Linear(table, row_losses.CrossEntropy(), shape[0])
 
 
 class Mlp(Model):
@@ -120,10 +123,10 @@ class Mlp(Model):
         None, description="Squared error or cross-entropy. By default the target decides."
     )
 
-    def model(self, table: Table, classes: int, seed: int) -> models.Linear:
-        units = [*self.hidden, classes or 1]
+    def model(self, table: Table, shape: Shape, seed: int) -> models.Linear:
+        units = [*self.hidden, shape[0] if shape else 1]
         _limit(sum(n * m for n, m in zip([table.columns, *units], units, strict=False)), "hidden")
-        loss: RowLoss = row_losses.CrossEntropy() if classes else row_losses.Squared()
+        loss: RowLoss = row_losses.CrossEntropy() if shape else row_losses.Squared()
         return models.Network(table, loss, units, self.activation, seed)
 
     def _task(self, source: object) -> Task:
@@ -134,10 +137,28 @@ class Mlp(Model):
         return "regression" if choose_model(source, self)[0] == "least_squares" else "classes"
 
 
+class MatrixCompletion(ReadOptions, Named):
+    """Fill in a matrix from a table of row, column and value. Pair it with a nuclear ball."""
+
+    name: Literal["matrix_completion"] = "matrix_completion"
+    dataset: str = DataSettings.model_fields["dataset"]  # type: ignore[assignment]
+
+    def read(self, source: object) -> Data:
+        from halfstep.studies.data.entries import read_entries
+
+        known = read_entries(source, self)
+        _limit(known.shape[0] * known.shape[1], "dataset")
+        places = np.column_stack([known.rows, known.columns]).astype(np.float64)
+        return Data(Table(places, known.values, False), known.shape, known.report, known.notes)
+
+    def model(self, table: Table, shape: Shape, seed: int) -> Completion:
+        return Completion(table, shape)
+
+
 def _limit(weights: int, field: str) -> None:
     if weights > MAX_WEIGHTS:
-        raise InputError(f"gives {weights:,} weights; the limit is {MAX_WEIGHTS:,}", field)
+        raise InputError(f"gives {weights:,} variables; the limit is {MAX_WEIGHTS:,}", field)
 
 
 MODELS: tuple[type[Model], ...] = (LeastSquares, Absolute, Logistic, Hinge, Softmax, Mlp)
-BUILTIN: tuple[type[Named], ...] = (*FUNCTIONS, *MODELS)
+BUILTIN: tuple[type[Named], ...] = (*FUNCTIONS, *MODELS, MatrixCompletion)

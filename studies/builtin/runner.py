@@ -12,7 +12,8 @@ from halfstep.optimizers.curvature import guess_edge
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.landscape import landscape
 from halfstep.optimizers.lanes import Lanes
-from halfstep.optimizers.results import RunResult
+from halfstep.optimizers.parabola import parabola
+from halfstep.optimizers.results import Landscape, RunResult
 from halfstep.optimizers.run import run
 from halfstep.optimizers.training import Training, prepare
 from halfstep.studies.builtin.lockstep import Lockstep
@@ -86,13 +87,19 @@ class LaneRunner:
     def run(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Losses]]:
         return self._lockstep.run(tasks)
 
-    def run_once(self, step_size: float | None = None) -> RunResult:
+    def run_once(self, step_size: float | None = None, *, mapped: bool = True) -> RunResult:
         """One run with a trace, at `step_size` or else at the spec's own."""
         training, spec = self.training, self.spec
         result = run(training, training.step_size(step_size), spec.steps, spec.seed, self._ticker())
         notes = [*self._workload.notes, *result.notes]
-        more = {"notes": notes, "details": self._data(), "landscape": landscape(training, result)}
-        return result.model_copy(update=more)
+        drawn = self.landscape([result]) if mapped else None
+        return result.model_copy(
+            update={"notes": notes, "details": self._data(), "landscape": drawn}
+        )
+
+    def landscape(self, runs: Sequence[RunResult]) -> Landscape | None:
+        """One contour map that holds these runs' paths, if the problem has two variables."""
+        return landscape(self.training, runs)
 
     def held_out_loss(self, step_size: float | None = None) -> float | None:
         """Train, and give the loss on the held-out rows without penalties; None if not finite."""
@@ -106,7 +113,9 @@ class LaneRunner:
 
     def details(self) -> dict[str, Any]:
         """What a study of this problem adds to its result."""
-        return self._data()
+        plain = self.spec.optimizer.name == "gd"
+        curve = parabola(self.training, self.spec.steps, self.spec.seed) if plain else None
+        return self._data() | ({"parabola": curve.model_dump()} if curve else {})
 
     def _data(self) -> dict[str, Any]:
         return {} if self._workload.report is None else {"data": self._workload.report}

@@ -1,6 +1,6 @@
 """Builds a spec's problem, and keeps what a spec that differs a little can use again."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -9,11 +9,12 @@ import numpy as np
 
 from halfstep.optimizers.catalog import Constraint
 from halfstep.optimizers.errors import Fault, InputError
-from halfstep.optimizers.problems.base import Indices, Problem
+from halfstep.optimizers.problems.base import Problem
 from halfstep.optimizers.problems.models import Linear
 from halfstep.optimizers.problems.penalty import Penalised
 from halfstep.optimizers.problems.settings import Function
-from halfstep.studies.builtin.problems import Data, Model
+from halfstep.optimizers.problems.table import Table
+from halfstep.studies.builtin.problems import Data, MatrixCompletion, Model
 
 if TYPE_CHECKING:
     from halfstep.studies.spec import Spec
@@ -38,61 +39,62 @@ class Workloads:
 
     def __init__(self, dataset: Callable[[str], object]) -> None:
         self._dataset = dataset
-        self._kept: dict[str, Any] = {}
+        self._kept: dict[Hashable, Any] = {}
 
     def of(self, spec: "Spec") -> Workload:
         settings = spec.problem
-        share: float | None = getattr(spec, "validation", None)
         if isinstance(settings, Function):
-            if share:
+            if spec.validation:
                 raise InputError(f"{settings.name} has no rows of data to hold out", "validation")
             return Workload(settings.build(), spec.constraint or settings.own_constraint())
-        assert isinstance(settings, Model)
-        return self._model(settings, spec, share)
+        assert isinstance(settings, Model | MatrixCompletion)
+        data, (problem, *held_out) = self._fitted(settings, spec.validation, spec.seed)
+        if isinstance(settings, Model) and (settings.l2 or settings.l1):
+            assert isinstance(problem, Linear)
+            problem = Penalised(problem, settings.l2, settings.l1)
+        notes = [*data.notes, *_cautions(settings, spec.constraint)]
+        return Workload(problem, spec.constraint, next(iter(held_out), None), data.report, notes)
 
-    def _model(self, settings: Model, spec: "Spec", share: float | None) -> Workload:
+    def _fitted(
+        self, settings: Model | MatrixCompletion, share: float | None, seed: int
+    ) -> tuple[Data, list[Problem]]:
+        """The data, with the loss on its training rows and then on any that are held out."""
         reading = settings.model_dump_json(exclude={"l2", "l1", "hidden", "activation"})
         with _under_problem():
             data = self._keep(reading, lambda: settings.read(self._dataset(settings.dataset)))
-        tables = self._keep(
-            f"{reading} {share} {spec.seed}", lambda: _tables(data, share, spec.seed)
-        )
-        fitting = f"{settings.model_dump_json(exclude={'l2', 'l1'})} {share} {spec.seed} model"
+        tables = self._keep((reading, share, seed), lambda: _split(data.table, share, seed))
+        fitting = "model", settings.model_dump_json(exclude={"l2", "l1"}), share, seed
         with _under_problem():
-            models: list[Linear] = self._keep(
-                fitting,
-                lambda: [settings.model(table, data.classes, spec.seed) for table in tables],
+            return data, self._keep(
+                fitting, lambda: [settings.model(table, data.shape, seed) for table in tables]
             )
-        penalised = settings.l2 or settings.l1
-        problem = Penalised(models[0], settings.l2, settings.l1) if penalised else models[0]
-        notes = list(data.notes)
-        if spec.constraint and settings.intercept:
-            notes.append(
-                f"The {spec.constraint.name} holds all of x, the intercept too. "
-                "Set the problem's intercept to false to fit without one."
-            )
-        return Workload(problem, spec.constraint, models[1] if share else None, data.report, notes)
 
-    def _keep(self, key: str, make: Callable[[], Kept]) -> Kept:
+    def _keep(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
         if key not in self._kept:
             self._kept[key] = make()
         kept: Kept = self._kept[key]
         return kept
 
 
-def _tables(data: Data, share: float | None, seed: int) -> list[Any]:
-    return [data.table.part(rows) for rows in _split(data.table.rows, share, seed)]
-
-
-def _split(rows: int, share: float | None, seed: int) -> list[Indices | None]:
+def _split(table: Table, share: float | None, seed: int) -> list[Table]:
     """The rows to train on, and then any to hold out."""
     if not share:
-        return [None]
-    held = round(rows * share)
-    if not 0 < held < rows:
-        raise InputError(f"{share:g} of {rows:,} rows leaves one side with none", "validation")
-    order = np.random.default_rng(seed).permutation(rows)
-    return [np.sort(order[held:]), np.sort(order[:held])]
+        return [table]
+    held = round(table.rows * share)
+    if not 0 < held < table.rows:
+        raise InputError(f"{share:g} of {table.rows:,} rows leaves one side empty", "validation")
+    order = np.random.default_rng(seed).permutation(table.rows)
+    return [table.part(np.sort(order[held:])), table.part(np.sort(order[:held]))]
+
+
+def _cautions(settings: Model | MatrixCompletion, constraint: Constraint | None) -> Iterator[str]:
+    if isinstance(settings, MatrixCompletion) and constraint is None:
+        yield "With no constraint the unknown entries stay at 0; a nuclear_ball fills them in."
+    if isinstance(settings, Model) and settings.intercept and constraint is not None:
+        yield (
+            f"The {constraint.name} holds all of x, the intercept too. "
+            "Set the problem's intercept to false to fit without one."
+        )
 
 
 @contextmanager
