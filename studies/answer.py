@@ -62,21 +62,24 @@ def _why_below_edge(choice: Run, edge: float, half: Run | None) -> str:
             f"{opening} Half of that, {half.step_size:.3g}, ends at about the same loss as {ours},"
             f" but only at {ours} did the loss never rise above its start."
         )
-    digits = next((n for n in range(3, 12) if _loss(choice, n) != _loss(half, n)), 12)
-    return (
-        f"{opening} Half of that, {half.step_size:.3g}, is stable, but its loss averages"
-        f" {_loss(half, digits)} over the last tenth of the run;"
-        f" {ours} does better, at {_loss(choice, digits)}."
-    )
+    return f"{opening} Half of that, {half.step_size:.3g}, is stable but {_worse(half, choice)}."
+
+
+def _worse(half: Run, choice: Run) -> str:
+    """Runs are ranked by their last tenth, but the final losses are simpler if they agree."""
+    verb, pair = "ends at", (half.losses.final or 0.0, choice.losses.final or 0.0)
+    if pair[0] <= pair[1]:
+        verb, pair = (
+            "has, over its last tenth,",
+            (half.losses.tail or 0.0, choice.losses.tail or 0.0),
+        )
+    digits = next((n for n in range(3, 12) if f"{pair[0]:.{n}g}" != f"{pair[1]:.{n}g}"), 12)
+    worse, better = (f"{loss:.{digits}g}" for loss in pair)
+    return f"{verb} a loss of {worse}; {choice.step_size:.3g} does better, at {better}"
 
 
 def _alike(choice: Run, half: Run) -> bool:
     return not half.calm and choice.progress - half.progress <= choice.losses.tail_error
-
-
-def _loss(run: Run, digits: int) -> str:
-    """The loss that runs are ranked by: the mean over their last tenth."""
-    return f"{run.losses.tail:.{digits}g}"
 
 
 def _why_no_edge(evidence: Evidence, choice: Run) -> str:

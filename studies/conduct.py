@@ -59,6 +59,7 @@ def conduct(study: Study, runner: Runner) -> None:
                         report(study.progress())
             if study.spent() and study.pending():
                 study.stop()
+        report(study.progress())
     except BaseException:
         study.save()
         raise

@@ -1,6 +1,7 @@
 """A study's trials as they come in, and the evidence that they give."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 
 from halfstep.studies import baseline
@@ -24,6 +25,8 @@ class Entry:
     paused: bool = False
     """Whether Hyperband may still let it go on."""
     first_verdict: Verdict | None = None
+    asked: datetime = field(default_factory=datetime.now)
+    told: datetime | None = None
 
 
 class Ledger:
@@ -38,7 +41,7 @@ class Ledger:
         """Enter the losses of a trial's latest task."""
         entry = self.entries[number]
         entry.rungs.append(losses)
-        entry.running = False
+        entry.running, entry.told = False, datetime.now()
         if entry.proposal.purpose == "baseline":
             self._probes.setdefault(entry.task.seed, []).append(losses)
         self.__dict__.pop("_judged", None)

@@ -2,7 +2,6 @@
 
 import math
 import time
-from datetime import datetime
 from typing import Any
 
 from optuna.distributions import FloatDistribution
@@ -30,8 +29,8 @@ def state_of(verdict: Verdict | None) -> TrialState:
 
 
 def value_of(verdict: Verdict | None, loss: float | None) -> float | None:
-    """The Optuna value of a trial."""
-    return math.inf if verdict == "diverged" else loss if verdict == "stable" else None
+    """The Optuna value of a trial. A pruned one has its last loss, as in Optuna."""
+    return math.inf if verdict == "diverged" else loss if verdict in ("stable", "pruned") else None
 
 
 class Recorder:
@@ -45,12 +44,10 @@ class Recorder:
             number: (record["trial"]["verdict"], len(record["rungs"]))
             for number, record in self._records.items()
         }
-        self._asked: dict[int, datetime] = {}
         self.began = time.time()
 
     def stored(self, task: Task) -> Losses | None:
         """The losses that an earlier attempt stored for a task that has just been handed out."""
-        self._asked.setdefault(task.number, datetime.now())
         record = self._records.get(task.number)
         if record is None:
             return None
@@ -85,8 +82,8 @@ class Recorder:
             trial_id=entry.task.number,
             state=state_of(trial["verdict"]),
             value=value_of(trial["verdict"], trial["loss"]),
-            datetime_start=self._asked[entry.task.number],
-            datetime_complete=trial["verdict"] and datetime.now(),
+            datetime_start=entry.asked,
+            datetime_complete=trial["verdict"] and entry.told,
             params={"step_size": entry.task.step_size},
             distributions={"step_size": self._space},
             user_attrs={key: trial[key] for key in shown if trial[key] is not None},

@@ -148,7 +148,8 @@ class Study:
                 entry.paused = False
                 verdict = entry.first_verdict = self._ledger.standing(entry)
                 value = value_of(verdict, entry.rungs[-1].final)
-                self._optuna.tell(entry.task.number, value, state_of(verdict))
+                told = None if verdict == "pruned" else value
+                self._optuna.tell(entry.task.number, told, state_of(verdict))
         self._untold = [entry for entry in self._untold if entry.task.number in going_on]
 
 
