@@ -28,9 +28,9 @@ Reading = Callable[[Path | None, Callable[[], Any]], Any]
 class Service:
     """A home's jobs, datasets and schedules. It needs no server, and starts nothing."""
 
-    def __init__(self, home: Home, database: str | None = None) -> None:
+    def __init__(self, home: Home, database: str | None = None, cluster: str | None = None) -> None:
         """Connect to the PostgreSQL `database`, or else to the home's SQLite files."""
-        self.home, self.config = home, home.config
+        self.home, self.config, self.cluster = home, home.config, cluster
         url = postgres_url(database) if database else sqlite_url(home.path / "halfstep.db")
         trials_url = url if database else sqlite_url(home.path / "optuna.db")
         self.db = Database(url)
@@ -42,10 +42,10 @@ class Service:
         self.reading: Reading = lambda path, work: work()
 
     @classmethod
-    def open(cls, home: Home | None = None) -> Self:
+    def open(cls, home: Home | None = None, cluster: str | None = None) -> Self:
         """Open a home as it is configured, creating or migrating what needs it."""
         home = home or Home.at()
-        return cls(home, home.shared_database).prepared()
+        return cls(home, home.shared_database, cluster).prepared()
 
     def prepared(self) -> Self:
         """Make sure that the folder and the tables exist, in this release's format."""

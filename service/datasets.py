@@ -133,11 +133,16 @@ class Datasets:
 
     def release(self, files: Iterable[str]) -> None:
         """Remove those of `files` that no dataset and no unfinished job needs."""
-        in_use = select(jobs.c.dataset_file).where(jobs.c.state.in_(ACTIVE))
         with self._db.read() as connection:
-            needed = set(connection.scalars(union(select(datasets.c.file), in_use)))
+            needed = needed_files(connection)
         for file in set(files) - needed:
             self._files.remove(file)
+
+
+def needed_files(connection: Connection) -> set[str]:
+    """The files of all stored versions, and those that unfinished jobs use."""
+    in_use = select(jobs.c.dataset_file).where(jobs.c.state.in_(ACTIVE))
+    return set(filter(None, connection.scalars(union(select(datasets.c.file), in_use))))
 
 
 def _replaced(before: float | None = None) -> ColumnElement[bool]:

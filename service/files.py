@@ -32,6 +32,10 @@ class Files:
         """The name of a path inside the folder."""
         return path.relative_to(self.root).as_posix()
 
+    def logs(self, job_id: str = "*") -> list[str]:
+        """The names of the trials' logs on this machine: of one job, or of all."""
+        return [self.name(path) for path in self.root.glob(f"jobs/{job_id}/logs/*.log")]
+
     def share(self, connection: Connection, name: str) -> None:
         """Let other servers read the file `name`, if there can be any."""
         if not self._db.shared:

@@ -14,6 +14,7 @@ from halfstep.service.access import is_loopback
 from halfstep.service.home import Home
 from halfstep.service.jobs.processes import warm_up
 from halfstep.service.logs import log_as_json
+from halfstep.studies.cluster.connection import check_cluster
 from halfstep.studies.code.settings import Command
 
 
@@ -26,9 +27,12 @@ def serve(
     home = Home.at()
     home.create()
     _check_commands(home)
+    if cluster:
+        check_cluster(cluster)
     # Job processes import from the working folder first, so it must hold nobody's modules.
     os.chdir(home.path)
-    warm_up()
+    extras = {"distributed": cluster, "psycopg": home.shared_database}
+    warm_up([module for module, needed in extras.items() if needed])
     log_as_json()
     # Imported only now, so that the forkserver does its imports meanwhile.
     from halfstep.service.api.app import create_app
@@ -49,9 +53,9 @@ def serve(
     with (
         suppress(KeyboardInterrupt),
         _listen(host, port) as listener,
-        Service.open(home) as service,
+        Service.open(home, cluster) as service,
     ):
-        server = Server(service, cluster)
+        server = Server(service)
         config = uvicorn.Config(
             create_app(server, token, [host]),
             ws="none",

@@ -138,6 +138,13 @@ class Told(Record):
     number: int
 
 
+def build_models(base: type[Record] = Record) -> None:
+    """Build every imported model now. A server would otherwise do so in many threads at once."""
+    for model in base.__subclasses__():
+        model.model_rebuild()
+        build_models(model)
+
+
 def check_name(name: str) -> None:
     """Refuse a name for a dataset or schedule that would not fit in a URL as it is."""
     if not re.fullmatch(NAME, name):

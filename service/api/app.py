@@ -13,6 +13,7 @@ from halfstep.service.api.gate import Gate
 from halfstep.service.api.metrics import Observer, registry_of
 from halfstep.service.api.refusals import REFUSALS, handle_errors
 from halfstep.service.api.state import Server, TheService
+from halfstep.service.shapes import build_models
 from halfstep.studies.catalog import catalog
 
 # Only so that the OpenAPI document asks for the token: the gate is what checks it.
@@ -40,6 +41,7 @@ async def check_health() -> dict[str, str]:
 
 def create_app(server: Server, token: str | None, hosts: Iterable[str] = ()) -> FastAPI:
     """The whole site. Without a `token`, anyone who can reach it may use it."""
+    build_models()
     app = FastAPI(
         title="halfstep",
         summary="Finds the step size at which training diverges, and a measured one to train with.",

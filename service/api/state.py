@@ -21,9 +21,9 @@ POLL_SECONDS = 0.3
 class Server:
     """A service at work: its job processes, its chores, and the requests that wait on jobs."""
 
-    def __init__(self, service: Service, cluster: str | None = None) -> None:
+    def __init__(self, service: Service) -> None:
         self.service = service
-        self.supervisor = Supervisor(service, cluster, self.changed)
+        self.supervisor = Supervisor(service, self.changed)
         self.closing = False
         self._waiters: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
 

@@ -3,17 +3,19 @@
 import gc
 from contextlib import suppress
 
-import sqlalchemy.dialects.sqlite  # noqa: F401
-
-import halfstep.service.jobs.reading
-import halfstep.studies.data  # noqa: F401
-from halfstep.service.jobs.worker import thread_pools
+from halfstep.service.jobs import reading, worker  # noqa: F401
+from halfstep.service.shapes import build_models
 from halfstep.studies.context import Context
+from halfstep.studies.data import describe, load  # noqa: F401
 from halfstep.studies.jobs import execute
 from halfstep.studies.spec import Spec
+from halfstep.studies.storage import connect
 
-# A tiny study builds the models and tables that are otherwise made at their first use.
+# BLAS threads spin when they start, which would double the cost of a small job.
+worker.thread_pools().limit(limits=1)
+build_models()
+# A rehearsal makes the imports and tables that otherwise wait for their first use.
 with suppress(Exception):
+    connect("sqlite://").dispose()
     execute(Spec.parse({"problem": "rosenbrock", "steps": 10}), Context()).model_dump_json()
-thread_pools()
 gc.freeze()

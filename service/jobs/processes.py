@@ -21,12 +21,12 @@ CONTEXT: Any = multiprocessing.get_context("forkserver" if _FORKS else "spawn")
 _BOOKS = threading.Lock()
 
 
-def warm_up() -> None:
-    """Start the process from which children are forked with their imports done."""
+def warm_up(modules: Iterable[str]) -> None:
+    """Start the process from which children are forked with their imports, and `modules`, done."""
     if _FORKS:
         from multiprocessing import forkserver
 
-        CONTEXT.set_forkserver_preload(["halfstep.service.jobs.preload"])
+        CONTEXT.set_forkserver_preload([*modules, "halfstep.service.jobs.preload"])
         forkserver.ensure_running()
 
 

@@ -190,10 +190,9 @@ class Queue:
 
     def _share_logs(self, job_id: str) -> None:
         files = self._service.files
-        if self._db.shared:
-            for log in files.job_folder(job_id).glob("logs/*.log"):
-                with self._db.write() as connection:
-                    files.share(connection, files.name(log))
+        for log in files.logs(job_id) if self._db.shared else ():
+            with self._db.write() as connection:
+                files.share(connection, log)
 
 
 def _saying(message: str) -> dict[str, Any]:

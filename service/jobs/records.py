@@ -32,12 +32,16 @@ _VISIBLE = jobs.c.state != "deleted"
 _SHORT = [column for column in jobs.c if column.name != "result"]
 
 
-def server_context(home: Home, data: Path | None) -> Context:
+def server_context(home: Home, cluster: str | None, data: Path | None) -> Context:
     """The surroundings of a server's job, in which a spec can name no path or command."""
-    return Context(dataset=lambda name: data, home=home.path, config=home.config.for_jobs())
+    return Context(
+        dataset=lambda name: data, home=home.path, config=home.config.for_jobs(), cluster=cluster
+    )
 
 
-def check_on_server(spec: dict[str, Any], home: Home, data: Path | None) -> None:
+def check_on_server(
+    spec: dict[str, Any], home: Home, cluster: str | None, data: Path | None
+) -> None:
     """Make every refusal that can be made before a job runs."""
     parsed = Spec.parse(spec)
     if (parsed.problem.name, parsed.search.name) == (
@@ -45,7 +49,8 @@ def check_on_server(spec: dict[str, Any], home: Home, data: Path | None) -> None
         "hyperband",
     ) and not parsed.fixes_steps:
         raise InputError("is required, since Hyperband asks workers for shares of it", "steps")
-    check(parsed, server_context(home, data))
+    # Only a command is checked otherwise for a cluster, where its program may be.
+    check(parsed, server_context(home, cluster if parsed.problem.name == "command" else None, data))
 
 
 def fingerprint(*parts: object) -> str:
@@ -80,7 +85,9 @@ class Jobs:
         with self._db.read() as connection:
             dataset = self.dataset_of(connection, spec)
         data = self._service.datasets.path(dataset["file"]) if dataset else None
-        self._service.reading(data, partial(check_on_server, spec, self._service.home, data))
+        self._service.reading(
+            data, partial(check_on_server, spec, self._service.home, self._service.cluster, data)
+        )
         return dataset
 
     def dataset_of(self, connection: Connection, spec: dict[str, Any]) -> RowMapping | None:

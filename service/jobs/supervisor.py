@@ -26,10 +26,8 @@ log = logging.getLogger("halfstep")
 class Supervisor:
     """Runs `workers` jobs at a time, and beside them one small job."""
 
-    def __init__(
-        self, service: Service, cluster: str | None, on_change: Callable[[str], None]
-    ) -> None:
-        self._service, self._cluster, self._on_change = service, cluster, on_change
+    def __init__(self, service: Service, on_change: Callable[[str], None]) -> None:
+        self._service, self._on_change = service, on_change
         self._workers = service.config.workers or cores()
         megabytes = service.config.limits.job_memory_mb
         self._memory = int(megabytes * 2**20 if megabytes else 0.8 * psutil.virtual_memory().total)
@@ -102,7 +100,7 @@ class Supervisor:
         queue = self._service.queue
         if claim.runs_commands and claim.attempt > 1:
             kill_orphans(claim.id)
-        child = Child(work, self._service.home, claim, self._cluster, self._threads)
+        child = Child(work, self._service.home, self._service.cluster, claim, self._threads)
         excess = self._watch(child, halting)
         status = child.close()
         if claim.runs_commands:

@@ -29,31 +29,31 @@ def thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def work(home: Home, claim: Claim, cluster: str | None, threads: c_int) -> None:
+def work(home: Home, cluster: str | None, claim: Claim, threads: c_int) -> None:
     """Run one attempt. The server keeps `threads` at this job's share of the cores."""
     log_as_json()
     if claim.runs_commands:
         os.environ[MARK] = claim.id
     try:
-        with Service(home, home.shared_database) as service:
-            _attempt(service, claim, cluster, threads)
+        with Service(home, home.shared_database, cluster) as service:
+            _attempt(service, claim, threads)
     except (DiskFullError, UnavailableError) as trouble:
         log.warning("job stopped", extra={"job": claim.id, "cause": str(trouble)})
         time.sleep(1)  # So that a short outage does not use up the job's tries.
         os._exit(STORAGE_FAILED)
 
 
-def _attempt(service: Service, claim: Claim, cluster: str | None, threads: c_int) -> None:
-    used = 0
+def _attempt(service: Service, claim: Claim, threads: c_int) -> None:
+    used = 1
 
     def fit_threads(progress: object = None) -> None:
         nonlocal used
-        if used != threads.value:
+        if used != threads.value and not claim.small:
             used = threads.value
             thread_pools().limit(limits=used)
 
     fit_threads()
     data = service.files.find(claim.dataset_file) if claim.dataset_file else None
-    context = replace(server_context(service.home, data), on_progress=fit_threads, cluster=cluster)
+    context = replace(server_context(service.home, service.cluster, data), on_progress=fit_threads)
     # Once the lease runs out another server may go on, so a job that is cut off writes no more.
     run_attempt(Heartbeat(service, claim, on_lost=leave, on_cut_off=die), context)

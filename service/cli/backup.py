@@ -1,0 +1,20 @@
+"""`halfstep backup`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("backup")
+@click.argument("folder", type=Path)
+def command(folder: Path) -> None:
+    """Copy the stored state into a new FOLDER. The server may go on running.
+
+    The backup is itself a home: to restore it, point HALFSTEP_HOME at it, or at a copy of it.
+    """
+    from halfstep.service.home import Home
+    from halfstep.service.transfer import back_up
+
+    home = Home.at()
+    back_up(home, folder.expanduser().absolute())
+    click.echo(f"Backed up {home.path} to {folder}.")
