@@ -1,6 +1,6 @@
 """Where a job runs: what its spec does not say, and what must not change its answer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,5 +30,7 @@ class Context:
     """On a server, its `config.toml`. A spec may then name no command or path of its own."""
     cluster: str | None = None
     """The address of a Dask scheduler on which to run the trials."""
+    kept: dict[Hashable, Any] = field(default_factory=dict)
+    """What checking the spec has read, so that running it need not read that again."""
     notes: list[str] = field(default_factory=list)
     """Sentences that a runner wants in the result."""

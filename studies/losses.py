@@ -39,6 +39,8 @@ class Losses:
     curve: tuple[tuple[int, float], ...] = ()
     message: str | None = None
     """Why the run failed."""
+    saturated: bool = False
+    """Whether no step was as long as the step size allows, so that a larger one adds nothing."""
 
 
 def summarise(
