@@ -206,7 +206,8 @@ def _without_header(rows: Sequence[Row], first: int, profile: Profile, unit: str
 
 
 def _titles(rows: Sequence[Row]) -> list[Omission]:
-    return [Omission.of("text above the table", [row.line for row in rows])] if rows else []
+    lines = range(rows[0].line, rows[-1].line + 1) if rows else ()
+    return [Omission.of("text above the table", lines)] if lines else []
 
 
 def ragged(row: Row, width: int, unit: str) -> str:

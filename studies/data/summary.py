@@ -1,15 +1,17 @@
 """What a table holds, for someone who has yet to choose a target."""
 
+from typing import Literal
+
 import numpy as np
 
 from halfstep.optimizers.settings import Record
+from halfstep.studies.data.limits import MAX_LABELS
 from halfstep.studies.data.settings import ReadOptions
 from halfstep.studies.data.sources import read_table
 from halfstep.studies.data.table import Column, Kind, Omission, Table
 
 PREVIEW_ROWS = 5
 PREVIEW_CHARACTERS = 80
-LISTED = 100
 
 
 class ColumnInfo(Record):
@@ -27,6 +29,8 @@ class ColumnInfo(Record):
 class TableInfo(Record):
     format: str
     rows: int
+    unit: Literal["line", "row"]
+    """What `missing_lines` counts: a text file's lines, or a sheet's or array's rows."""
     columns: list[ColumnInfo]
     sparse_features: int | None
     """Of sparse data, whose only listed column is the target."""
@@ -44,6 +48,7 @@ def describe(source: object, options: ReadOptions | None = None) -> TableInfo:
     return TableInfo(
         format=table.format,
         rows=len(table.lines),
+        unit=table.unit,
         columns=[_column_info(column, table) for column in table.columns],
         sparse_features=None if table.sparse is None else table.sparse.shape[1],
         preview=[
@@ -62,7 +67,7 @@ def _column_info(column: Column, table: Table) -> ColumnInfo:
         name=column.name,
         kind=column.kind,
         why=column.why,
-        categories=list(column.labels[:LISTED]) if used else [],
+        categories=list(column.labels[:MAX_LABELS]) if used else [],
         missing=gaps.count,
         missing_lines=gaps.lines,
     )

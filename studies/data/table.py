@@ -34,8 +34,10 @@ class Omission(Record):
     def of(cls, why: str, lines: Sequence[int] | Integers) -> "Omission":
         return cls(why=why, count=len(lines), lines=[int(line) for line in lines[:MAX_LISTED]])
 
-    def sentence(self, unit: str) -> str:
-        listed = listing(map(str, self.lines), self.count, most=12)
+    def sentence(self, unit: str, most: int = 12) -> str:
+        if self.count > 3 and self.lines[-1] - self.lines[0] + 1 == self.count:
+            return f"Left out {unit}s {self.lines[0]} to {self.lines[-1]}: {self.why}."
+        listed = listing(map(str, self.lines), self.count, most)
         return f"Left out {unit}{'s' * (self.count > 1)} {listed}: {self.why}."
 
 
