@@ -23,6 +23,7 @@ STOPS = {
     "stalled": "no step lowered the loss any further",
 }
 SHOWN_COORDINATES = 4
+SHOWN_SETTINGS = 5
 
 
 def echo_result(job: Job) -> None:
@@ -40,18 +41,19 @@ def _study(result: Result) -> Iterator[str]:
     if result["recommended"] is None:
         yield click.style(f"No answer: {HEADLINES[result['outcome']]}.", bold=True)
     else:
-        yield click.style(f"Use step size {_number(result['recommended'])}", bold=True, fg="green")
-    stable = result["largest_stable"] and f"stable at {_number(result['largest_stable'])}"
+        yield click.style(f"Use step size {_cell(result['recommended'])}", bold=True, fg="green")
+    stable = result["largest_stable"] and f"stable at {_cell(result['largest_stable'])}"
     about = "; ".join(filter(None, [stable, result["approximate"] and "approximate"]))
     rows = [
         ("recommended", result["recommended"], _fall(loss["start"], loss["at_recommended"])),
         ("half the edge", result["gamma_half"], _fall(loss["start"], loss["at_half"])),
         ("diverges at", edge, about),
     ]
-    if shown := [(name, _number(value), rest) for name, value, rest in rows if value]:
-        yield from ["", *_table(shown)]
-    yield ""
+    if shown := [row for row in rows if row[1]]:
+        yield from _table(shown)
     yield _wrapped(f"{result['reason']} {result['holds_for'] if result['recommended'] else ''}")
+    if ranking := result["details"].get("settings"):
+        yield from _settings(ranking)
 
 
 def _run(result: Result) -> Iterator[str]:
@@ -71,26 +73,48 @@ def _run(result: Result) -> Iterator[str]:
     if best["loss"] < loss:
         rows.append(("best loss", f"{best['loss']:.6g}, at step {best['step']:,}"))
     if result["gap"] is not None:
-        rows.append(("duality gap", _number(result["gap"])))
-    yield from ["", *_table(rows), ""]
+        rows.append(("duality gap", _cell(result["gap"])))
+    yield from _table(rows)
+
+
+def _settings(ranking: list[Result]) -> Iterator[str]:
+    """The best few of a search over other hyperparameters."""
+    figures = {"step size": "recommended", "loss": "loss", "held-out loss": "held_out_loss"}
+    figures = {head: key for head, key in figures.items() if ranking[0][key] is not None}
+    rows = [
+        [*row["setting"].values(), *(row[key] for key in figures.values())]
+        for row in ranking[:SHOWN_SETTINGS]
+    ]
+    yield from _table([[*ranking[0]["setting"], *figures], *rows])
 
 
 def _compare(result: Result) -> Iterator[str]:
-    yield from ()
+    if result["best"] is None:
+        yield click.style("No answer: no optimizer ran to its end.", bold=True)
+    else:
+        yield click.style(f"Best: {result['best']}", bold=True, fg="green")
+    heads = ["rank", "optimizer", "step size", "final loss", "steps to target", "seconds"]
+    keys = ["rank", "label", "step_size", "loss", "steps_to_target", "seconds_to_target"]
+    yield from _table([heads, *([entry[key] for key in keys] for entry in result["ranking"])])
+    if (target := result["target_loss"]) is not None:
+        yield f"The target is a loss of {_cell(target)}: 99.9% of the way to the best."
+    for name, why in result["left_out"].items():
+        yield _wrapped(f"Left out {name}: {why}", hang="  ")
 
 
 def _fall(start: float | None, end: float | None) -> str:
-    return "" if end is None else f"loss {_number(start)} at the start, {_number(end)} at the end"
+    return "" if end is None else f"loss {_cell(start)} at the start, {_cell(end)} at the end"
 
 
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.4g}"
+def _cell(value: object) -> str:
+    return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  " + "   ".join(map(str.ljust, row, widths)).rstrip()
+def _table(rows: Sequence[Sequence[object]]) -> list[str]:
+    """Aligned columns, between blank lines."""
+    cells = [[_cell(value) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["", *("  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in cells), ""]
 
 
 def _wrapped(text: str, hang: str = "") -> str:

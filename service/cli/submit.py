@@ -145,5 +145,9 @@ def _answer(job: "Job", *, as_json: bool) -> None:
         echo_json(job.result)
     else:
         echo_result(job)
+        if job.spec["problem"]["name"] == "command" and job.runs_on == "local":
+            from halfstep.service.local import job_folder
+
+            click.secho(f"Logs and outputs: {job_folder(job)}", dim=True)
     if not has_answer(job.result):
         raise click.exceptions.Exit(NO_ANSWER)

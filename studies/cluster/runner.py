@@ -11,7 +11,7 @@ from halfstep.optimizers.errors import InputError
 from halfstep.studies.builtin.runner import LaneRunner
 from halfstep.studies.cluster.slots import Lost, Slots
 from halfstep.studies.cluster.training import RemoteFunction, RemoteScript
-from halfstep.studies.code.command.script import Script
+from halfstep.studies.code.command.script import Script, cleared_trial_dir
 from halfstep.studies.code.runner import Cancelled, CodeRunner, Run, Runs, Training
 from halfstep.studies.code.settings import CodeProblem
 from halfstep.studies.losses import Losses
@@ -69,6 +69,7 @@ def _run_code(
                 shipment = Run(Losses("failed", message=shipment.message)), None
             run, files = shipment
             if files and folder:
+                cleared_trial_dir(folder, task.number)
                 files.write(folder)
             yield task, run
 

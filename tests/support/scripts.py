@@ -2,9 +2,9 @@
 
 import sys
 import textwrap
-import time
 
 import psutil
+from live_server import alive, eventually
 
 # Without `site`, Python starts in a few milliseconds.
 PYTHON = [sys.executable, "-S"]
@@ -46,15 +46,6 @@ def with_children(pids):
     """)
 
 
-def eventually(condition, seconds=60):
-    """Wait until `condition()` is true, and return its value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return value
-
-
 def recorded_pids(path):
     """Wait for `with_children` to have started, and return its processes' ids."""
     eventually(lambda: path.exists() and path.read_text().endswith("\n"))
@@ -64,7 +55,7 @@ def recorded_pids(path):
 def all_ended(pids):
     def ended(pid):
         try:
-            return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+            return not alive(psutil.Process(pid))
         except psutil.NoSuchProcess:
             return True
 

@@ -137,11 +137,17 @@ def _values(task: Task, trial_dir: Path, device: str | None) -> dict[str, str]:
     return dict(zip(PLACEHOLDERS, map(str, given), strict=True))
 
 
-@contextmanager
-def _trial_dir(folder: Path, number: int) -> Iterator[Path]:
-    """An output folder that is empty, also when its trial runs again; kept if it was used."""
+def cleared_trial_dir(folder: Path, number: int) -> Path:
+    """The place of a trial's outputs, rid of those from any earlier run of it."""
     path = (folder / "trials" / str(number)).absolute()
     shutil.rmtree(path, ignore_errors=True)
+    return path
+
+
+@contextmanager
+def _trial_dir(folder: Path, number: int) -> Iterator[Path]:
+    """An empty output folder, which is kept if it was used."""
+    path = cleared_trial_dir(folder, number)
     path.mkdir(parents=True)
     yield path
     with suppress(OSError):

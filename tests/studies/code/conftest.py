@@ -3,7 +3,6 @@ from scripts import write_script
 
 from halfstep.studies.context import Context
 from halfstep.studies.jobs import execute
-from halfstep.studies.runners import runner_for
 from halfstep.studies.spec import Spec
 from halfstep.studies.trials import Task
 
@@ -25,7 +24,8 @@ class Project:
         return execute(self.spec(*args, **kwargs), self.context)
 
     def trial(self, *args, task=None, **kwargs):
-        runner = runner_for(self.spec(*args, **kwargs), self.context)
+        spec = self.spec(*args, **kwargs)
+        runner = spec.problem.runner(spec, self.context)
         [(_, losses)] = runner.run([task or Task(0, 0.05, 0, 1000)])
         return losses
 
