@@ -1,0 +1,81 @@
+"""Looking at a result from Python: a figure, a report, or a view in a notebook."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from halfstep.optimizers.errors import InputError
+from halfstep.optimizers.settings import unknown
+from halfstep.studies.report.document import document, markup, words
+from halfstep.studies.report.overviews import overview
+from halfstep.studies.report.shapes import Figure, Overview
+from halfstep.studies.results import Trial
+
+if TYPE_CHECKING:
+    from halfstep.studies.jobs import Result
+
+TITLES = {"study": "A step size study", "run": "A run", "compare": "A comparison of optimizers"}
+
+
+def plot(result: "Result", name: str | None = None) -> Any:
+    """One of a result's figures, by default the first, as a `plotly.graph_objects.Figure`.
+
+    A study has `edge`, `curves`, `rungs` and `parabola`. A run has `loss`, `paths`, `time` and
+    `step_sizes`, and a comparison also `tuning`. Each is there only where it applies.
+    """
+    figures = {figure.name: figure for figure in _overview(result).figures}
+    if not figures:
+        raise InputError("it has no trials or steps to draw", "result")
+    if name is not None and name not in figures:
+        raise InputError(unknown("figure", name, figures), "name")
+    return _plotly(figures[name or next(iter(figures))])
+
+
+def write_report(result: "Result", path: str | os.PathLike[str]) -> None:
+    """Write a result's standalone HTML report."""
+    write_text(path, document(TITLES[result.kind], _overview(result), _trials(result)))
+
+
+def show(result: "Result") -> None:
+    """In a notebook, display a result's answer and its first figure."""
+    from IPython.display import publish_display_data
+
+    shown = _overview(result)
+    publish_display_data({"text/html": _words(shown), "text/plain": repr(result)})
+    # Unlike `display(figure)`, this opens no browser from a terminal.
+    if shown.figures and (bundle := _plotly(shown.figures[0])._repr_mimebundle_()):
+        publish_display_data(bundle)
+
+
+def answer_html(result: "Result") -> str:
+    """A result's answer, as a fragment of HTML without scripts or styles."""
+    return _words(_overview(result))
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    try:
+        Path(path).expanduser().write_bytes(text.encode(errors="replace"))
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _overview(result: "Result") -> Overview:
+    return overview(result.model_dump(mode="json"), _trials(result))
+
+
+def _trials(result: "Result") -> list[Trial]:
+    if result.kind == "compare":
+        return [trial for entry in result.ranking if entry.study for trial in entry.study.history]
+    return result.history if result.kind == "study" else []
+
+
+def _words(shown: Overview) -> str:
+    return "".join(map(markup, words(shown)))
+
+
+def _plotly(figure: Figure) -> Any:
+    import plotly.graph_objects as go
+
+    # The page has the title above the plot, and sets the background and the font's colour.
+    alone = {"title": figure.title, "margin_t": 70, "template": "none", "paper_bgcolor": "white"}
+    return go.Figure(figure.data, figure.layout).update_layout(**alone)

@@ -1,0 +1,52 @@
+"""Final loss against step size: where each trial lies, for the figure and the terminal alike."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from halfstep.studies.report.scales import fitted_scale, step_size_scale
+from halfstep.studies.results import Trial
+
+
+class Cliff:
+    """One study's trials and marks. `known` is its result or, so far, its progress."""
+
+    def __init__(self, known: Mapping[str, Any], trials: Iterable[Trial]) -> None:
+        # The runs that measure the baseline would stretch the axis down to 1e-20.
+        tried = [trial for trial in trials if trial.purpose != "baseline"]
+        study = known.get("optuna_study") or (tried and tried[-1].study)
+        self.trials = sorted((t for t in tried if t.study == study), key=lambda t: t.step_size)
+        self.edge: float | None = known.get("gamma_div")
+        self.half = self.edge and self.edge / 2
+        self.recommended: float | None = known.get("recommended")
+        losses = known.get("loss", {})
+        self.start: float | None = losses.get("start")
+        self.at_recommended: float | None = losses.get("at_recommended")
+        marks = [mark for mark in (self.edge, self.half, self.recommended) if mark]
+        self.across = step_size_scale([t.step_size for t in self.trials] + marks or [1.0])
+        # With nothing stable, how far the loss rose is all that there is to see.
+        sound = self.judged("stable") or self.trials
+        ends = [self.start, *(trial.loss for trial in sound)]
+        self.up = fitted_scale((loss for loss in ends if loss is not None), self.start)
+
+    def judged(self, verdict: str | None) -> list[Trial]:
+        return [trial for trial in self.trials if trial.verdict == verdict]
+
+    def slope(self) -> list[Trial]:
+        """The first seed's stable trials below the edge."""
+        stable = (trial for trial in self.judged("stable") if trial.purpose != "confirm")
+        return [trial for trial in stable if not self.edge or trial.step_size < self.edge]
+
+    def height(self, trial: Trial) -> float | None:
+        """Where a trial's loss lies from 0 to 1, or None if it has none on the scale."""
+        if trial.loss is None or trial.loss > self.up.high or trial.verdict in ("failed", None):
+            return None
+        return self.up.share(trial.loss)
+
+    def apart(self, trials: Iterable[Trial], columns: int, rows: int) -> list[Trial]:
+        """One trial for each cell of a grid: the others would lie under it."""
+        cells: dict[tuple[int, int], Trial] = {}
+        for trial in trials:
+            height = self.height(trial)
+            row = -1 if height is None else int(height * rows)
+            cells.setdefault((int(self.across.share(trial.step_size) * columns), row), trial)
+        return list(cells.values())

@@ -1,0 +1,57 @@
+"""A result as it is shown. The page, the report and the notebook all render this one shape."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from halfstep.optimizers.settings import Record
+
+Json = dict[str, Any]
+
+
+class Figure(Record):
+    """A Plotly figure. Plotly reads HTML in its labels, so none of them holds a user's text."""
+
+    name: str
+    title: str
+    caption: str
+    data: list[Json]
+    layout: Json
+
+
+class Fact(Record):
+    """One number that matters, with a few words on it."""
+
+    label: str
+    value: str
+    detail: str = ""
+
+
+class Table(Record):
+    """Rows of plain text."""
+
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+
+
+class Overview(Record):
+    """The answer, its reason, and what backs it. All of its text is plain."""
+
+    tone: Literal["good", "open", "bad"] = Field(description="An answer; none so far; none.")
+    headline: str
+    reason: str = ""
+    advice: str = Field("", description="What the answer holds for, or what to do next.")
+    facts: list[Fact] = Field([])
+    notes: list[str] = Field([])
+    figures: list[Figure] = Field([], description="The most telling one comes first.")
+    tables: list[Table] = Field([])
+
+
+def number(value: float | None) -> str:
+    """Four digits, in a form that any program reads."""
+    return "–" if value is None else f"{value:.4g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,208 @@
+"""The figures of a study."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from halfstep.studies.report import drawing as d
+from halfstep.studies.report.cliff import Cliff
+from halfstep.studies.report.scales import fitted_scale, step_size_scale
+from halfstep.studies.report.shapes import Figure, Json, counted, number
+from halfstep.studies.results import Trial
+
+COLUMNS, ROWS = 200, 60
+"""Trials nearer each other than a cell of this grid are drawn as one."""
+OFF_SCALE = 1.12
+"""The height of the row of trials whose loss is too large to draw, or missing."""
+CURVES, DIVERGED_CURVES = 14, 3
+MARKERS: dict[str | None, Json] = {
+    "pruned": {"color": d.GREY, "symbol": "circle-open", "size": 6},
+    "stable": {"color": d.BLUE, "symbol": "circle", "size": 7},
+    "diverged": {"color": d.VERMILION, "symbol": "x", "size": 9},
+    "failed": {"color": d.GREY, "symbol": "square", "size": 8},
+    None: {"color": d.GREY, "symbol": "diamond-open", "size": 9},
+}
+STAR = {"color": d.GREEN, "symbol": "star", "size": 18, "line": {"color": "white", "width": 1}}
+AT_EDGE, AT_HALF = d.stroke(d.VERMILION, width=1.5), d.stroke(d.GREY, "dash", 1.5)
+
+
+def study_figures(known: Mapping[str, Any], trials: list[Trial]) -> list[Figure]:
+    """Those that there is something to draw for. `known` is the result, or the progress so far."""
+    cliff = Cliff(known, trials)
+    if not cliff.trials:
+        return []
+    parabola = known.get("details", {}).get("parabola")
+    found = [_edge(cliff), _curves(cliff), _rungs(cliff), parabola and _parabola(parabola)]
+    return [figure for figure in found if figure]
+
+
+def _edge(cliff: Cliff) -> Figure:
+    data = [_slope(cliff)]
+    for verdict, marker in MARKERS.items():
+        if trials := cliff.apart(cliff.judged(verdict), COLUMNS, ROWS):
+            x, y = _places(cliff, trials)
+            about = {"text": list(map(_about, trials)), "hoverinfo": "text"}
+            data.append(d.dots(verdict or "running", x, y, marker, **about))
+    if cliff.recommended and cliff.at_recommended is not None:
+        name, y = (
+            f"recommended, {number(cliff.recommended)}",
+            cliff.up.drawn([cliff.at_recommended]),
+        )
+        data.append(d.dots(name, [cliff.recommended], y, STAR, text=[name], hoverinfo="text"))
+    shapes, labels = _edge_marks(cliff)
+    if cliff.start is not None:
+        [start] = cliff.up.drawn([cliff.start])
+        ends, style = [cliff.across.at(-0.1), cliff.across.at(1.1)], d.stroke(d.GREY, "dot", 1)
+        data.append(d.line("loss at the start", ends, [start, start], style, hoverinfo="skip"))
+    x_axis = cliff.across.axis(d.STEP_SIZE, 0.02, 0.1 if cliff.edge else 0.02)
+    y_axis = cliff.up.axis("final loss", 0.07, OFF_SCALE - 1 + 0.06)
+    marks = {"shapes": shapes, "annotations": labels}
+    return d.figure(
+        "edge", "Final loss against step size", _caption(cliff), data, x_axis, y_axis, **marks
+    )
+
+
+def _slope(cliff: Cliff) -> Json:
+    """A line through the stable trials, and up the cliff."""
+    trials = cliff.apart(cliff.slope(), COLUMNS, ROWS)
+    trials += [t for t in cliff.judged("diverged") if t.step_size == cliff.edge][:1]
+    style = d.stroke(d.BLUE, width=1.5)
+    return d.line("", *_places(cliff, trials), style, showlegend=False, hoverinfo="skip")
+
+
+def _places(cliff: Cliff, trials: list[Trial]) -> tuple[list[float], list[float]]:
+    heights = [OFF_SCALE if height is None else height for height in map(cliff.height, trials)]
+    return [trial.step_size for trial in trials], list(map(cliff.up.at, heights))
+
+
+def _about(trial: Trial) -> str:
+    loss = "no finite loss" if trial.loss is None else f"loss {trial.loss:.6g}"
+    ending = f"{loss} after {counted(trial.steps, 'step')}<br>" if trial.verdict else ""
+    verdict = f"trial {trial.number}, {trial.verdict or 'running'}"
+    return f"γ = {trial.step_size:.6g}<br>{ending}{verdict}"
+
+
+def _edge_marks(cliff: Cliff) -> tuple[list[Json], list[Json]]:
+    if not (cliff.edge and cliff.half):
+        return [], []
+    shade = {"type": "rect", "x1": cliff.across.at(1.2), "layer": "below"}
+    region = d.upright(cliff.edge, {"width": 0}) | shade | {"fillcolor": "rgba(213,94,0,0.12)"}
+    labels = [
+        d.label("γ<sub>div</sub>", math.log10(cliff.edge), "right"),
+        d.label("γ<sub>div</sub>/2", math.log10(cliff.half), "left"),
+    ]
+    return [region, d.upright(cliff.edge, AT_EDGE), d.upright(cliff.half, AT_HALF)], labels
+
+
+def _caption(cliff: Cliff) -> str:
+    low, trials = cliff.up.low, cliff.trials
+    sentences = {
+        "Each mark is a trial; lower is better.": True,
+        f"Training diverges in the shaded region, from γ = {number(cliff.edge)}.": cliff.edge,
+        "Marks in the top row have no loss on this scale.": None in map(cliff.height, trials),
+        f"Losses below {low:.2g} are drawn at that height.": any(
+            trial.loss is not None and trial.loss < low for trial in trials
+        ),
+    }
+    return " ".join(sentence for sentence, holds in sentences.items() if holds)
+
+
+def _curves(cliff: Cliff) -> Figure | None:
+    trials = _telling(cliff)
+    if not trials:
+        return None
+    first = [] if cliff.start is None else [(0, cliff.start)]
+    sound = [trial for trial in trials if trial.verdict == "stable"] or trials
+    up = fitted_scale((loss for trial in sound for _, loss in first + trial.curve), cliff.start)
+    colours = step_size_scale(trial.step_size for trial in trials)
+    data = []
+    for trial in sorted(trials, key=lambda trial: trial.step_size == cliff.recommended):
+        steps, losses = zip(*first, *trial.curve, strict=True)
+        width = 4 if trial.step_size == cliff.recommended else 1.5
+        dash = "dot" if trial.verdict == "diverged" else "solid"
+        style = d.stroke(d.ramp(colours.share(trial.step_size)), dash, width)
+        data.append(d.curve(f"γ = {number(trial.step_size)}", steps, losses, up, style))
+    caption = f"{len(trials):,} of {counted(len(cliff.trials), 'trial')}, coloured by step size."
+    caption += " Dotted ones diverged." * any(trial.verdict == "diverged" for trial in trials)
+    caption += " The thick one is the recommendation." * bool(cliff.recommended)
+    ticks = [number(float(f"{colours.at(share / 4):.1e}")) for share in range(5)]
+    data.append(_colour_bar(ticks))
+    axes = d.titled("step"), up.axis("loss")
+    return d.figure("curves", "Loss during training", caption, data, *axes, showlegend=False)
+
+
+def _telling(cliff: Cliff) -> list[Trial]:
+    """The recommendation, stable trials spread over their range, and the first that diverged."""
+    drawable = [trial for trial in cliff.trials if trial.curve and trial.purpose != "confirm"]
+    stable = [trial for trial in drawable if trial.verdict == "stable"]
+    diverged = [trial for trial in drawable if trial.verdict == "diverged"]
+    spread: dict[int, Trial] = {}
+    if stable:
+        scale = step_size_scale(trial.step_size for trial in stable)
+        for trial in sorted(stable, key=lambda trial: trial.step_size == cliff.recommended):
+            spread[int(scale.share(trial.step_size) * CURVES)] = trial
+    return [*spread.values(), *diverged[: DIVERGED_CURVES if stable else CURVES]]
+
+
+def _colour_bar(ticks: list[str]) -> Json:
+    places = [index / (len(ticks) - 1) for index in range(len(ticks))]
+    bar = {"title": {"text": "γ"}, "thickness": 10, "outlinewidth": 0}
+    marker = {
+        "color": [0, 1],
+        "colorscale": [[share / 6, d.ramp(share / 6)] for share in range(7)],
+        "colorbar": {**bar, "tickvals": places, "ticktext": ticks},
+    }
+    return d.dots("", [None, None], [None, None], marker, hoverinfo="skip")
+
+
+def _rungs(cliff: Cliff) -> Figure | None:
+    rows: dict[tuple[int, int], list[Trial]] = defaultdict(list)
+    for trial in cliff.trials:
+        for rung in range(0 if trial.rung is None else trial.rung + 1):
+            rows[trial.bracket or 0, rung].append(trial)
+    if not rows:
+        return None
+    places: dict[str | None, list[tuple[float, float]]] = defaultdict(list)
+    ticks = {}
+    for index, ((bracket, rung), trials) in enumerate(sorted(rows.items())):
+        row = index + bracket / 2
+        steps = max((trial.steps for trial in trials if trial.rung == rung), default=0)
+        ticks[row] = f"{len(trials):,} × {steps:,}" if steps else f"{len(trials):,}"
+        for trial in cliff.apart(trials, COLUMNS, ROWS // 10):
+            places[trial.verdict if trial.rung == rung else "went on"].append(
+                (trial.step_size, row)
+            )
+    markers = {"went on": {"color": d.GREEN, "symbol": "triangle-down", "size": 8}, **MARKERS}
+    data = [
+        d.dots(fate or "running", [x for x, _ in points], [y for _, y in points], marker)
+        | {"hoverinfo": "x+name"}
+        for fate, marker in markers.items()
+        if (points := places[fate])
+    ]
+    caption = "Each row is a rung, and each group a bracket. The best of a rung go on for longer."
+    rungs = {"tickvals": list(ticks), "ticktext": list(ticks.values()), "autorange": "reversed"}
+    axes = cliff.across.axis(d.STEP_SIZE), d.titled("trials × steps") | rungs
+    return d.figure("rungs", "Hyperband’s rungs", caption, data, *axes)
+
+
+def _parabola(parabola: Mapping[str, Any]) -> Figure:
+    best, x, y = parabola["gamma_opt"], parabola["step_size"], parabola["progress"]
+    style = d.stroke(d.BLUE) | {"shape": "spline"}
+    data = [d.line("progress", x, y, style, hovertemplate="γ = %{x:.4~g}<extra></extra>")]
+    caption = (
+        f"How much nearer the solution the first gradient step comes. It gains most at γ ="
+        f" {number(best)} and nothing at twice that, which is why half the edge is worth a run."
+        " Later steps can set a lower edge."
+    )
+    return d.figure(
+        "parabola",
+        "Why half: the progress of one step",
+        caption,
+        data,
+        d.titled(d.STEP_SIZE),
+        d.titled("fall in squared distance") | {"zeroline": True, "zerolinecolor": d.GREY},
+        shapes=[d.upright(best, AT_HALF), d.upright(2 * best, AT_EDGE)],
+        annotations=[d.label("most", best, "left"), d.label("none", 2 * best, "right")],
+        showlegend=False,
+    )

@@ -1,0 +1,56 @@
+"""Final loss against step size, in a few lines of text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from halfstep.studies.report.cliff import Cliff
+from halfstep.studies.results import Trial
+
+ROWS, WIDEST, GUTTER = 8, 76, 13
+MARKS = {"pruned": ".", "failed": "!", "stable": "o", "diverged": "x"}
+"""Where two share a place, the later one is drawn."""
+RECOMMENDED, SHADE = "*", "░"
+
+
+def chart(result: Mapping[str, Any], trials: list[Trial], width: int = WIDEST) -> list[str]:
+    """The lines of a study's chart, none wider than `width`; none at all if there is no room."""
+    cliff, columns = Cliff(result, trials), min(width, WIDEST) - GUTTER
+    if not cliff.trials or columns < 44:
+        return []
+    top, bottom = _labels(cliff.up.high, cliff.up.low)
+    labels = ["off scale", top, *[""] * (ROWS - 2), bottom]
+    labels[ROWS // 2] = "final loss"
+    low, high = f"{cliff.across.low:.2g}", f"{cliff.across.high:.2g}"
+    legend = [f"{mark} {verdict}" for verdict, mark in MARKS.items() if cliff.judged(verdict)]
+    legend += [f"{RECOMMENDED} recommended"] * bool(cliff.recommended)
+    rows = zip(labels, _grid(cliff, columns), strict=True)
+    return [
+        *(f"{label:>{GUTTER - 2}} │{''.join(row)}".rstrip() for label, row in rows),
+        f"{'└':>{GUTTER}}{'─' * columns}",
+        f"{'':{GUTTER}}{low}{'step size (log)':^{columns - len(low + high)}}{high}",
+        "  ".join(legend).rjust(GUTTER + columns),
+    ]
+
+
+def _labels(high: float, low: float) -> tuple[str, str]:
+    """As many digits as tell the two apart, while they fit."""
+    pairs = [(f"{high:.{digits}g}", f"{low:.{digits}g}") for digits in range(3, 10)]
+    fitting = [pair for pair in pairs if max(map(len, pair)) <= GUTTER - 2]
+    return next((pair for pair in fitting if pair[0] != pair[1]), pairs[0])
+
+
+def _grid(cliff: Cliff, columns: int) -> list[list[str]]:
+    def column(step_size: float) -> int:
+        return round(cliff.across.share(step_size) * (columns - 1))
+
+    def row(height: float | None) -> int:
+        return 0 if height is None else ROWS - round(min(height, 1) * (ROWS - 1))
+
+    edge = column(cliff.edge) if cliff.edge else columns
+    grid = [[" "] * edge + [SHADE] * (columns - edge) for _ in range(ROWS + 1)]
+    for verdict, mark in MARKS.items():
+        for trial in cliff.judged(verdict):
+            grid[row(cliff.height(trial))][column(trial.step_size)] = mark
+    if cliff.recommended and cliff.at_recommended is not None:
+        grid[row(cliff.up.share(cliff.at_recommended))][column(cliff.recommended)] = RECOMMENDED
+    return grid
