@@ -17,7 +17,7 @@ def guess_edge(training: Training, seed: int) -> float | None:
     # A mini-batch curves more than all the data, and it is what a step sees.
     size = min(training.batch_size or problem.rows, SAMPLE_ROWS)
     rows = None if exact or size == problem.rows else random.choice(problem.rows, size, False)
-    with np.errstate(all="ignore"):
+    with training.computing():
         gradient = problem.gradient(x[None], rows)[0]
         if not gradient.any():
             return None

@@ -35,7 +35,7 @@ def parabola(training: Training, steps: int, seed: int) -> Parabola | None:
     problem, x = training.problem, training.start[None]
     if training.method.region is not None:
         return None
-    with np.errstate(all="ignore"):
+    with training.computing():
         solution = problem.solution
         if solution is None:
             solution = _solve(problem, work=max(FREE_WORK, 2 * steps * training.step_cost))

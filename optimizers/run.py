@@ -34,9 +34,9 @@ def run(
     on_step: Callable[[int], None] = lambda step: None,
 ) -> RunResult:
     """Run to the end of `steps`, or until the method diverges or can go no further."""
-    watched = Watched(training, step_size, seed)
     stride = math.ceil(training.problem.cost / max(training.step_cost, FREE_COST))
-    with np.errstate(all="ignore"):
+    with training.computing():
+        watched = Watched(training, step_size, seed)
         for step in (min(k, steps) for k in range(0, steps + stride, stride)):
             on_step(step)
             if reason := watched.visit(step):

@@ -1,11 +1,14 @@
 """A method applied to a problem, once the pairing has been found to make sense."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
 from halfstep.optimizers.batches import Batches
 from halfstep.optimizers.catalog import Constraint, Optimizer
+from halfstep.optimizers.cores import own_threads
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.loop import Method
 from halfstep.optimizers.problems.base import Array, Problem
@@ -33,6 +36,13 @@ class Training:
         if self.batch_size is None:
             return problem.cost
         return self.batch_size * problem.row_cost + problem.start.size
+
+    @contextmanager
+    def computing(self) -> Iterator[None]:
+        """Surrounds any long computation. Overflow is a result in it, and no warning."""
+        problem = self.problem
+        with np.errstate(all="ignore"), own_threads(problem.rows * problem.row_cost):
+            yield
 
     def batches(self, seed: int) -> Batches:
         return Batches(self.problem.rows, self.batch_size, seed)

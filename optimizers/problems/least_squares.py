@@ -7,7 +7,7 @@ import numpy as np
 from halfstep.optimizers.problems.base import Array, Rows, dot
 from halfstep.optimizers.problems.models import Linear
 from halfstep.optimizers.problems.row_losses import Squared
-from halfstep.optimizers.problems.table import Table, backward, dense
+from halfstep.optimizers.problems.table import Table, dense
 
 MOST_GRAM_COLUMNS = 2048
 LEAST_PIVOT = 1e-3
@@ -54,7 +54,7 @@ class LeastSquares(Linear):
     def _normal_equations(self) -> tuple[Array, Array]:
         features, target = self.table.features, self.table.target
         gram = dense(features.T @ features)  # type: ignore[arg-type]
-        return gram / self.rows, backward(target[None], features) / self.rows
+        return gram / self.rows, (features.T @ target)[None] / self.rows
 
     @cached_property
     def _triangle(self) -> Array:

@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 
 from halfstep.optimizers.problems.base import Array, Mask, Problem, Rows
+from halfstep.optimizers.problems.blocks import Block
 from halfstep.optimizers.problems.row_losses import RowLoss
-from halfstep.optimizers.problems.table import Features, Table, backward, forward
+from halfstep.optimizers.problems.table import Table
 
 Activation = Literal["relu", "tanh"]
 
@@ -37,35 +38,29 @@ class Linear(Problem):
         return self._mean(self._block_gradient, x, rows)
 
     def curvature(self, x: Array, vectors: Array, rows: Rows = None) -> Array:
-        def product(vectors: Array, features: Features, target: Array) -> Array:
-            outputs, change = self._outputs(x[None], features), self._outputs(vectors, features)
-            return self._pull_back(self._row_loss.bend(outputs, change), features)
+        def product(vectors: Array, block: Block) -> Array:
+            outputs, change = self._outputs(x[None], block), self._outputs(vectors, block)
+            return self._pull_back(self._row_loss.bend(outputs, change), block)
 
         return self._mean(product, vectors, rows)
 
-    def _mean(
-        self, total: Callable[[Array, Features, Array], Array], x: Array, rows: Rows
-    ) -> Array:
-        blocks = iter(self.table.blocks(rows, self._widest))
-        mean = total(x, *next(blocks))
-        for features, target in blocks:
-            mean += total(x, features, target)
-        mean /= float(self.rows if rows is None else len(rows))
+    def _mean(self, term: Callable[[Array, Block], Array], x: Array, rows: Rows) -> Array:
+        mean = np.ascontiguousarray(self.table.total(term, x, rows, self._widest))
+        mean *= 1.0 / (self.rows if rows is None else len(rows))
         return mean
 
-    def _block_loss(self, x: Array, features: Features, target: Array) -> Array:
-        return self._row_loss.total(self._outputs(x, features), target)
+    def _block_loss(self, x: Array, block: Block) -> Array:
+        return self._row_loss.total(self._outputs(x, block), block.target)
 
-    def _block_gradient(self, x: Array, features: Features, target: Array) -> Array:
-        return self._pull_back(self._row_loss.slope(self._outputs(x, features), target), features)
+    def _block_gradient(self, x: Array, block: Block) -> Array:
+        return self._pull_back(self._row_loss.slope(self._outputs(x, block), block.target), block)
 
-    def _outputs(self, x: Array, features: Features) -> Array:
-        rows, columns = features.shape
-        return forward(x.reshape(-1, columns), features).reshape(len(x), -1, rows)
+    def _outputs(self, x: Array, block: Block) -> Array:
+        outputs = block.forward(x.reshape(-1, self.table.columns))
+        return outputs.reshape(len(x), -1, len(block.target))
 
-    def _pull_back(self, slopes: Array, features: Features) -> Array:
-        lanes, _, rows = slopes.shape
-        return backward(slopes.reshape(-1, rows), features).reshape(lanes, -1)
+    def _pull_back(self, slopes: Array, block: Block) -> Array:
+        return block.backward(slopes.reshape(-1, len(block.target))).reshape(len(slopes), -1)
 
 
 class Network(Linear):
@@ -105,23 +100,23 @@ class Network(Linear):
         layers = [random.uniform(-1, 1, (n, m)) / max(m - 1, 1) ** 0.5 for n, m in self._shapes]
         return np.concatenate(layers, axis=None)
 
-    def _block_loss(self, x: Array, features: Features, target: Array) -> Array:
-        return self._row_loss.total(self._forward(x, features)[0], target)
+    def _block_loss(self, x: Array, block: Block) -> Array:
+        return self._row_loss.total(self._forward(x, block)[0], block.target)
 
-    def _block_gradient(self, x: Array, features: Features, target: Array) -> Array:
-        outputs, passed = self._forward(x, features)
-        slopes = self._row_loss.slope(outputs, target)
+    def _block_gradient(self, x: Array, block: Block) -> Array:
+        outputs, passed = self._forward(x, block)
+        slopes = self._row_loss.slope(outputs, block.target)
         parts = []
         for hidden, layer in reversed(passed):
             part = np.concatenate([slopes @ hidden.mT, slopes.sum(axis=2, keepdims=True)], axis=2)
             parts.append(part.reshape(len(x), -1))
             slopes = _spread(layer[:, :, :-1].mT, slopes)
             slopes *= hidden > 0.0 if self._relu else 1.0 - hidden * hidden
-        return np.concatenate([self._pull_back(slopes, features), *reversed(parts)], axis=1)
+        return np.concatenate([self._pull_back(slopes, block), *reversed(parts)], axis=1)
 
-    def _forward(self, x: Array, features: Features) -> tuple[Array, list[tuple[Array, Array]]]:
+    def _forward(self, x: Array, block: Block) -> tuple[Array, list[tuple[Array, Array]]]:
         """The outputs, and each later layer's inputs and weights."""
-        values = self._outputs(x[:, : self._ends[0]], features)
+        values = self._outputs(x[:, : self._ends[0]], block)
         passed = []
         for shape, (begin, end) in zip(self._shapes[1:], pairwise(self._ends), strict=True):
             hidden = np.maximum(values, 0.0, out=values) if self._relu else np.tanh(values, values)

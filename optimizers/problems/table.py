@@ -1,23 +1,24 @@
 """A table of features and targets, held so that products with it are fast."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable
+from itertools import pairwise
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 
+from halfstep.optimizers.cores import shared_sum
 from halfstep.optimizers.problems.base import Array, Indices, Rows
+from halfstep.optimizers.problems.blocks import Block, DenseBlock, SparseBlock, ThinBlock
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Features: TypeAlias = "Array | csr_array[np.float64]"
-Block: TypeAlias = "tuple[Features, Array]"
 
 CACHE_CELLS = 2**16
-"""The numbers in a block: few enough that it is still in the cache for its second product."""
-SPARSE_BLOCK_ROWS = 2**15
-DENSE_FROM = 0.08
+"""The numbers in a dense block: few enough that it is still in the cache for its next product."""
+SPARSE_BLOCK_CELLS = 2**17
+DENSE_FROM = 0.15
 """The share of non-zero cells from which dense products are the faster."""
 MOST_DENSE_CELLS = 2**25
 
@@ -28,9 +29,9 @@ class Table:
     def __init__(self, features: Features, target: Array, intercept: bool) -> None:
         self.features, self.target, self.intercept = features, target, intercept
         self.rows, self.columns = features.shape
-        self.sparse = not isinstance(features, np.ndarray)
         self.cells = int(features.size)
         """How many numbers the features store."""
+        self._blocks: dict[int, list[Block]] = {}
 
     @classmethod
     def of(cls, features: Features, target: Array, intercept: bool = True) -> Self:
@@ -42,34 +43,46 @@ class Table:
             features = _with_ones(features)
         return cls(features, np.asarray(target, dtype=np.float64), intercept)
 
-    def part(self, rows: Rows) -> Self:
+    def part(self, rows: Indices) -> Self:
         """A table of some of the rows."""
-        return self if rows is None else type(self)(*self._gather(rows), self.intercept)
+        return type(self)(self.features[rows], self.target[rows], self.intercept)
 
-    def blocks(self, rows: Rows, units: int = 1) -> Iterable[Block]:
-        """The rows, in blocks that suit a model with so many `units` in its widest layer."""
-        if self.sparse:
-            size = max(SPARSE_BLOCK_ROWS // units, 1024)
-        else:
-            size = max(CACHE_CELLS // max(self.columns, 8 * units), 128)
+    def total(
+        self, term: Callable[[Array, Block], Array], x: Array, rows: Rows, units: int = 1
+    ) -> Array:
+        """Sum `term(x, block)` over the rows, for a model with `units` in its widest layer."""
+        size = self._block_rows(units)
+        if rows is not None and len(rows) <= size:
+            return term(x, self._gather(rows))
+        work = max(len(x), 4) * units * self.cells
         if rows is not None:
-            return (self._gather(rows[at : at + size]) for at in range(0, len(rows), size))
+            parts = [rows[cut] for cut in _cuts(len(rows), size)]
+            work = work * len(rows) // self.rows
+            return shared_sum(lambda part: term(x, self._gather(part)), parts, work)
         if size not in self._blocks:
-            cuts = [slice(at, at + size) for at in range(0, self.rows, size)]
-            self._blocks[size] = [(self.features[cut], self.target[cut]) for cut in cuts]
-        return self._blocks[size]
-
-    @cached_property
-    def _blocks(self) -> dict[int, list[Block]]:
-        return {}
+            cuts = _cuts(self.rows, size)
+            self._blocks[size] = [_block(self.features[cut], self.target[cut]) for cut in cuts]
+        if not isinstance(self.features, np.ndarray):
+            x, work = np.asfortranarray(x), 4 * work  # As SciPy wants it, once for all blocks.
+        return shared_sum(lambda block: term(x, block), self._blocks[size], work)
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_blocks"}
+        return {**vars(self), "_blocks": {}}
+
+    def _block_rows(self, units: int) -> int:
+        if isinstance(self.features, np.ndarray):
+            return max(CACHE_CELLS // max(self.columns, 8 * units), 64)
+        # Each block yields a whole gradient, so it must have many more cells than columns.
+        cells = max(SPARSE_BLOCK_CELLS, 16 * self.columns)
+        return max(min(cells * self.rows // (self.cells + 1), 2**18 // units), 64)
 
     def _gather(self, rows: Indices) -> Block:
-        if isinstance(self.features, np.ndarray):
-            return self.features.take(rows, axis=0), self.target.take(rows)
-        return self.features[rows], self.target.take(rows)
+        features, target = self.features, self.target.take(rows)
+        if isinstance(features, np.ndarray):
+            return DenseBlock(features.take(rows, axis=0), target)
+        if len(rows) * self.cells <= self.rows * max(self.columns, 2048):
+            return ThinBlock(features, rows, target)
+        return SparseBlock(features[rows], target)
 
 
 def dense(features: Features) -> Array:
@@ -77,18 +90,16 @@ def dense(features: Features) -> Array:
     return features if isinstance(features, np.ndarray) else features.toarray()
 
 
-def forward(weights: Array, features: Features) -> Array:
-    """Each row of `weights` against each row of `features`."""
+def _block(features: Features, target: Array) -> Block:
     if isinstance(features, np.ndarray):
-        return weights.dot(features.T)  # type: ignore[no-any-return]
-    return np.ascontiguousarray((features @ weights.T).T)
+        return DenseBlock(features, target)
+    return SparseBlock(features, target)
 
 
-def backward(slopes: Array, features: Features) -> Array:
-    """The rows of `features`, weighted by each row of `slopes` and summed."""
-    if isinstance(features, np.ndarray):
-        return slopes.dot(features)  # type: ignore[no-any-return]
-    return np.ascontiguousarray((features.T @ slopes.T).T)
+def _cuts(rows: int, most: int) -> list[slice]:
+    """Equal runs of at most `most` rows: one, or an even number, so that two cores end together."""
+    count = 1 if rows <= most else 2 * -(-rows // (2 * most))
+    return [slice(*ends) for ends in pairwise(rows * k // count for k in range(count + 1))]
 
 
 def _with_ones(features: Features) -> Features:

@@ -54,7 +54,7 @@ class Lockstep:
         size = min(max(MOST_CELLS // self._training.start.size, 1), MOST_LANES)
         for group in groups.values():
             for first in range(0, len(group), size):
-                with np.errstate(all="ignore"):
+                with self._training.computing():
                     ended = self._run_together(group[first : first + size], cancelled)
                 yield from ended
 

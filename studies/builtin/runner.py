@@ -106,8 +106,8 @@ class LaneRunner:
         training, held_out = self.training, self._workload.held_out
         assert held_out is not None, "the spec sets no validation"
         lanes = Lanes.at(training.start, training.step_size(step_size))
-        training.method.advance(lanes, self.spec.steps, training.batches(self.spec.seed))
-        with np.errstate(all="ignore"):
+        with training.computing():
+            training.method.advance(lanes, self.spec.steps, training.batches(self.spec.seed))
             loss = float(held_out.loss(lanes.point)[0])
         return loss if np.isfinite(loss) else None
 
@@ -139,5 +139,5 @@ class LaneRunner:
 
 
 def _width(training: Training) -> int:
-    """Lanes are nearly free while NumPy's calls take longer than their arithmetic."""
-    return 16 if training.step_cost < 10_000 else 8 if training.step_cost < 1_000_000 else 4
+    """Lanes are nearly free while NumPy's calls outlast their arithmetic; later, eight cost five."""
+    return 16 if training.step_cost < 4_000 else 8
