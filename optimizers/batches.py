@@ -1,8 +1,10 @@
 """Which rows each step trains on."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from halfstep.optimizers.problems.base import Rows
+from halfstep.optimizers.problems.base import Indices, Rows
 
 
 class Batches:
@@ -15,14 +17,15 @@ class Batches:
         self.size = size if size and size < rows else 0
         """The rows in a batch, or 0 if every step takes them all."""
         self._rows, self._seed = rows, seed
-        self._epoch, self._order = -1, np.arange(0)
 
     def at(self, step: int) -> Rows:
         """The rows of a step, counted from 0."""
         if not self.size:
             return None
         epoch, batch = divmod(step, self._rows // self.size)
-        if epoch != self._epoch:
-            self._order = np.random.default_rng([self._seed, epoch]).permutation(self._rows)
-            self._epoch = epoch
-        return self._order[batch * self.size : (batch + 1) * self.size]
+        return _order(self._rows, self._seed, epoch)[batch * self.size : (batch + 1) * self.size]
+
+
+@lru_cache(maxsize=2)
+def _order(rows: int, seed: int, epoch: int) -> Indices:
+    return np.random.default_rng([seed, epoch]).permutation(rows)

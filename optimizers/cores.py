@@ -6,9 +6,10 @@ elementwise work, and the order of the additions does not depend on how many thr
 """
 
 import contextvars
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache, reduce
 from operator import iadd
 from typing import Any, TypeVar
@@ -25,6 +26,7 @@ LEAST_COST = 10_000
 LEAST_SHARED_WORK = 1_500_000
 """Multiplications that take several times as long as waking a thread."""
 
+_taken = threading.Lock()
 _helpers: contextvars.ContextVar[tuple[ThreadPoolExecutor, int] | None]
 _helpers = contextvars.ContextVar("helpers", default=None)
 
@@ -32,19 +34,20 @@ _helpers = contextvars.ContextVar("helpers", default=None)
 @contextmanager
 def own_threads(cost: int) -> Iterator[None]:
     """Take over as many threads as BLAS is allowed, for losses of this `cost` over rows."""
-    if cost < LEAST_COST or _helpers.get():
+    # BLAS's limit holds for the whole process, so only one caller at a time may change it.
+    if cost < LEAST_COST or not _taken.acquire(blocking=False):
         yield
         return
     # Freeing one large array raises glibc's thresholds, so that the small ones that each step frees
     # are used again rather than given back to the system and faulted in anew.
     np.empty(2**21)
-    helpers = min(max((blas["num_threads"] for blas in _blas().info()), default=1), SHARES) - 1
-    with _blas().limit(limits=1), ThreadPoolExecutor(max(helpers, 1)) as pool:
-        token = _helpers.set((pool, helpers))
-        try:
-            yield
-        finally:
-            _helpers.reset(token)
+    with ExitStack() as stack:
+        stack.callback(_taken.release)
+        threads = min(max((blas["num_threads"] for blas in _blas().info()), default=1), SHARES)
+        stack.enter_context(_blas().limit(limits=1))
+        pool = stack.enter_context(ThreadPoolExecutor(threads))
+        stack.callback(_helpers.reset, _helpers.set((pool, threads - 1)))
+        yield
 
 
 def shared_sum(term: Callable[[Item], Array], items: Sequence[Item], work: int) -> Array:

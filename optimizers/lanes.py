@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from halfstep.optimizers.problems.base import Array, Indices, Problem, Rows
+from halfstep.optimizers.problems.base import Array, Indices, Mask, Problem, Rows
 
 
 @dataclass(slots=True)
@@ -48,6 +48,18 @@ class Lanes:
         if name not in self.memory:
             self.memory[name] = np.zeros_like(self.x)
         return self.memory[name]
+
+    def count_binding(self, length: Array) -> Array:
+        """Pass on `length`, counting the steps at which the step size, a mere limit, set it."""
+        self.memory["binding"] = self.memory.get("binding", 0.0) + (length == self.step_size)
+        return length
+
+    @property
+    def saturated(self) -> Mask:
+        """The lanes whose step size is a limit that never bound, so a larger one adds nothing."""
+        binding = self.memory.get("binding", self.step_size)
+        saturated: Mask = binding[:, 0] == 0
+        return saturated
 
     @property
     def point(self) -> Array:

@@ -43,7 +43,7 @@ class Backtracking(StepRule):
             loss[searching[done]] = new[first][done]
             going = ~(done | hopeless)
             searching, lengths = searching[going], lengths[going, -1:] * (self.shrink * shrunk)
-        return found
+        return lanes.count_binding(found)
 
     def _try(
         self, path: Path, lanes: Indices, lengths: Array, loss: Array

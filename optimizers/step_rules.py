@@ -48,7 +48,7 @@ class Polyak(StepRule):
         square = dot(path.gradient, path.gradient) + self.epsilon
         square[square == 0.0] = np.inf
         length: Array = np.maximum((loss - aim) / square, 0.0)[:, None]
-        return np.minimum(length, lanes.step_size)
+        return lanes.count_binding(np.minimum(length, lanes.step_size))
 
 
 def _level(memory: dict[str, Array], loss: Array) -> Array:

@@ -67,6 +67,8 @@ def prepare(
         raise InputError("this problem has no rows of data to draw; leave it out", "batch_size")
     if batch_size and batch_size >= problem.rows:
         batch_size = None
+    if batch_size:
+        problem = problem.in_batches()
     region = constraint.region(problem.shape) if constraint else None
     optimizer.check(constraint, mini_batches=batch_size is not None)
     method = optimizer.method(problem, region)

@@ -26,8 +26,8 @@ class Problem(ABC):
 
     rows = 0
     """How many rows of data there are to draw mini-batches from."""
-    row_cost = 1
-    """About how many multiplications the loss of one row takes."""
+    row_cost = 0
+    """About how many multiplications the loss of one row of a table takes."""
     smooth = True
     """Whether the gradient is continuous."""
     sharp = False
@@ -49,6 +49,10 @@ class Problem(ABC):
     @abstractmethod
     def gradient(self, x: Array, rows: Rows = None) -> Array:
         """The gradient of each lane, as a new array that the caller may overwrite."""
+
+    def in_batches(self) -> "Problem":
+        """The same problem, in the form that is fastest when the steps take mini-batches."""
+        return self
 
     def curvature(self, x: Array, vectors: Array, rows: Rows = None) -> Array:
         """The Hessian at the one point `x`, times each of the unit `vectors`."""

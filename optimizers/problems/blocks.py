@@ -10,7 +10,7 @@ from halfstep.optimizers.problems.base import Array, Indices
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-FEW = 8
+FEW = 4
 """With fewer vectors than this, BLAS's repacking of a block costs more than it saves."""
 WIDE = 256
 
@@ -54,8 +54,7 @@ class SparseBlock(Block):
         return np.ascontiguousarray((self._features @ weights.T).T)
 
     def backward(self, slopes: Array) -> Array:
-        sums: Array = (self._transpose @ slopes.T).T
-        return sums
+        return np.asarray(self._transpose @ slopes.T).T
 
 
 class ThinBlock(Block):

@@ -73,7 +73,8 @@ class Kink(Problem):
         return gradient
 
     def curvature(self, x: Array, vectors: Array, rows: Rows = None) -> Array:
-        return vectors * np.array([0.0, 2.0])
+        bends: Array = np.array([0.0, 2.0])
+        return vectors * bends
 
 
 class ToyNet(Problem):

@@ -1,46 +1,63 @@
-"""Least squares, whose rows can be boiled down to one small triangle."""
+"""Least squares, whose rows can be boiled down to one small matrix."""
 
+import copy
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from halfstep.optimizers.problems.base import Array, Rows, dot
+from halfstep.optimizers.cores import shared_sum
+from halfstep.optimizers.problems.base import Array, Problem, Rows, dot
 from halfstep.optimizers.problems.models import Linear
 from halfstep.optimizers.problems.row_losses import Squared
-from halfstep.optimizers.problems.table import Table, dense
+from halfstep.optimizers.problems.table import CACHE_CELLS, Table, cuts, dense
 
-MOST_GRAM_COLUMNS = 2048
-LEAST_PIVOT = 1e-3
-"""Below this share of a column's length, a Cholesky factor keeps under ten digits of the loss."""
-QR_BLOCK_ROWS = 2048
+MOST_COLUMNS = 2048
+MOST_COLUMNS_FOR_LOSSES = 256
+"""With mini-batches the Gram matrix serves only a few losses, so it must cost less."""
+CANCELLED = 1e-4
+"""A loss under this share of the terms that sum to it has fewer than twelve digits left."""
+
+
+class Moments(NamedTuple):
+    """The means over the rows of aaᵀ, ya and y²."""
+
+    gram: Array
+    pull: Array
+    square: float
 
 
 class LeastSquares(Linear):
-    """(1/2n)‖Ax − y‖².
-
-    With R the triangle of [A y]/√n = QR, the loss on all rows is ½‖R[x; −1]‖². That costs nothing
-    a row and, being a sum of squares, keeps its digits near the minimum, where the Gram matrix's
-    ½xᵀGx − cᵀx + const cancels them.
-    """
+    """(1/2n)‖Ax − y‖². On all the rows that is ½xᵀGx − cᵀx + const, which costs nothing a row."""
 
     sharp = quadratic = True
 
     def __init__(self, table: Table) -> None:
         super().__init__(table, Squared())
-        self._boiled = table.columns <= MOST_GRAM_COLUMNS and table.columns**2 <= table.cells
-        if self._boiled:
-            self.cost = table.columns**2
+        self._choose(MOST_COLUMNS)
+
+    def in_batches(self) -> Problem:
+        if not self._boiled or self.table.columns <= MOST_COLUMNS_FOR_LOSSES:
+            return self
+        plain = copy.copy(self)
+        plain._choose(MOST_COLUMNS_FOR_LOSSES)
+        return plain
 
     def loss(self, x: Array, rows: Rows = None) -> Array:
-        if rows is not None or not self._boiled:
+        if rows is not None or not self._boiled or self.table.cells <= CACHE_CELLS // 4:
             return super().loss(x, rows)
-        error = x @ self._triangle[:, :-1].T - self._triangle[:, -1]
-        return dot(error, error) / 2
+        gram, pull, square = self._moments
+        loss = (dot(x @ gram - 2 * pull, x) + square) / 2
+        # Near a close fit the terms cancel, and only the rows themselves give the loss.
+        terms = (np.abs(x) @ np.sqrt(gram.diagonal()) + square**0.5) ** 2
+        if (doubtful := loss < CANCELLED * terms).any():
+            loss[doubtful] = super().loss(x[doubtful])
+        return loss
 
     def gradient(self, x: Array, rows: Rows = None) -> Array:
         if rows is not None or not self._boiled:
             return super().gradient(x, rows)
-        gram, pull = self._normal_equations
+        gram, pull, _ = self._moments
         gradient: Array = x.dot(gram)
         gradient -= pull
         return gradient
@@ -48,33 +65,22 @@ class LeastSquares(Linear):
     def curvature(self, x: Array, vectors: Array, rows: Rows = None) -> Array:
         if rows is not None or not self._boiled:
             return super().curvature(x, vectors, rows)
-        return vectors @ self._normal_equations[0]
+        return vectors @ self._moments.gram
+
+    def _choose(self, most_columns: int) -> None:
+        columns, cells = self.table.columns, self.table.cells
+        self._boiled = columns <= most_columns and columns**2 <= cells
+        self.cost = columns**2 if self._boiled else cells
 
     @cached_property
-    def _normal_equations(self) -> tuple[Array, Array]:
+    def _moments(self) -> Moments:
         features, target = self.table.features, self.table.target
-        gram = dense(features.T @ features)  # type: ignore[arg-type]
-        return gram / self.rows, (features.T @ target)[None] / self.rows
 
-    @cached_property
-    def _triangle(self) -> Array:
-        gram, pull = self._normal_equations
-        square = np.mean(self.table.target**2, keepdims=True)[None]
-        whole = np.block([[gram, pull.T], [pull, square]])
-        try:
-            triangle: Array = np.linalg.cholesky(whole, upper=True).astype(np.float64)
-        except np.linalg.LinAlgError:
-            return self._reflected()
-        accurate = np.diag(triangle) > LEAST_PIVOT * np.sqrt(np.diag(whole))
-        return triangle if accurate.all() else self._reflected()
+        def gram_of(cut: slice) -> Array:
+            part = features[cut]
+            return dense(part.T @ part)  # type: ignore[arg-type]
 
-    def _reflected(self) -> Array:
-        """The triangle by Householder reflections: slower, and right however the columns depend."""
-        table = self.table
-        size = max(QR_BLOCK_ROWS, 4 * table.columns)
-        triangle = np.empty((0, table.columns + 1))
-        for cut in (slice(at, at + size) for at in range(0, self.rows, size)):
-            block = np.column_stack([dense(table.features[cut]), table.target[cut]])
-            triangle = np.asarray(np.linalg.qr(np.vstack([triangle, block]), mode="r"))
-        scaled: Array = triangle / np.sqrt(self.rows)
-        return scaled
+        quarters = cuts(self.rows, -(-self.rows // 4))
+        gram = shared_sum(gram_of, quarters, self.table.cells * self.table.columns // 4)
+        pull = np.asarray(features.T @ target)
+        return Moments(gram / self.rows, pull / self.rows, float(np.mean(target**2)))

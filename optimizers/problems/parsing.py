@@ -4,7 +4,6 @@ import ast
 import math
 import re
 from functools import partial, reduce
-from typing import NoReturn
 
 import numpy as np
 
@@ -49,20 +48,21 @@ class Parser:
 
     def terms(self) -> list[Term]:
         if stray := re.search(r"[^0-9A-Za-z_+\-*/^()., ]", self._source):
-            self._refuse(stray.start(), f"{stray.group()!r} has no meaning in a formula")
+            raise self._fault(stray.start(), f"{stray.group()!r} has no meaning in a formula")
         try:
             tree = ast.parse(self._source, mode="eval")
         except SyntaxError as error:
             reason = "write * for a product" if "literal" in error.msg else error.msg.split(".")[0]
-            self._refuse((error.offset or len(self._source) + 1) - 1, f"cannot be read: {reason}")
+            offset = (error.offset or len(self._source) + 1) - 1
+            raise self._fault(offset, f"cannot be read: {reason}") from None
         except (RecursionError, MemoryError):
-            self._refuse(0, f"nests deeper than {MAX_DEPTH} levels")
+            raise self._fault(0, f"nests deeper than {MAX_DEPTH} levels") from None
         return self._terms[: self._read(tree.body, 0) + 1]
 
     def _read(self, node: ast.expr, depth: int) -> int:
         """Add the terms of `node`, and return the line of its value."""
         if depth > MAX_DEPTH:
-            self._refuse(node.col_offset, f"nests deeper than {MAX_DEPTH} levels")
+            raise self._fault(node.col_offset, f"nests deeper than {MAX_DEPTH} levels")
         match node:
             case ast.Constant(value=int() | float() as value) if not isinstance(value, bool):
                 return self._constant(node, float(value) if value < 1e308 else math.inf)
@@ -78,9 +78,8 @@ class Parser:
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 return self._call(node, name, depth)
             case _:
-                self._refuse(
-                    node.col_offset, "only numbers, x1, x2, …, + - * / ^ and functions are allowed"
-                )
+                allowed = "only numbers, x1, x2, …, + - * / ^ and functions are allowed"
+                raise self._fault(node.col_offset, allowed)
 
     def _chain(self, node: ast.BinOp, depth: int) -> int:
         """A run such as a + b - c + …, read in a loop, so that its length is no depth."""
@@ -100,18 +99,18 @@ class Parser:
         if not re.fullmatch(r"x[1-9]\d{0,8}", node.id):
             reason = f"unknown name {node.id[:40]!r}; the variables are x1, x2, …"
             called = f"{node.id} needs an argument, as in {node.id}(x1)"
-            self._refuse(node.col_offset, called if node.id in FUNCTIONS else reason)
+            raise self._fault(node.col_offset, called if node.id in FUNCTIONS else reason)
         if int(node.id[1:]) > MAX_INDEX:
-            self._refuse(node.col_offset, f"the last variable allowed is x{MAX_INDEX}")
+            raise self._fault(node.col_offset, f"the last variable allowed is x{MAX_INDEX}")
         return self._add(Term("variable", number=int(node.id[1:]) - 1))
 
     def _call(self, node: ast.Call, name: str, depth: int) -> int:
         if name not in FUNCTIONS:
-            self._refuse(node.col_offset, unknown("function", name, FUNCTIONS))
+            raise self._fault(node.col_offset, unknown("function", name, FUNCTIONS))
         several = len(FUNCTIONS[name].slopes) > 1
         if not node.args or (len(node.args) > 1) != several:
             wanted = "two or more arguments" if several else "one argument"
-            self._refuse(node.col_offset, f"{name} takes {wanted}; got {len(node.args)}")
+            raise self._fault(node.col_offset, f"{name} takes {wanted}; got {len(node.args)}")
         arguments = node.args
         if name == "log" and (exponents := _exponents(arguments[0])):
             # log(1 + exp(800)) is 800, though exp(800) overflows.
@@ -130,7 +129,7 @@ class Parser:
 
     def _constant(self, node: ast.expr, value: float) -> int:
         if not math.isfinite(value):
-            self._refuse(node.col_offset, "this is not a finite number")
+            raise self._fault(node.col_offset, "this is not a finite number")
         return self._add(Term("constant", number=value))
 
     def _add(self, term: Term) -> int:
@@ -139,12 +138,12 @@ class Parser:
             self._terms.append(term)
         return self._lines[term]
 
-    def _refuse(self, offset: int, reason: str) -> NoReturn:
+    def _fault(self, offset: int, reason: str) -> InputError:
         if offset >= len(self._places):
-            raise InputError(f"at its end: {reason}", "expression") from None
+            return InputError(f"at its end: {reason}", "expression")
         at = self._places[offset]
         near = self._expression[at : at + 20]
-        raise InputError(f"at character {at + 1}, {near!r}: {reason}", "expression") from None
+        return InputError(f"at character {at + 1}, {near!r}: {reason}", "expression")
 
 
 def _unchain(node: ast.expr, signs: set[type[ast.operator]]) -> tuple[ast.expr, list[ast.BinOp]]:

@@ -3,20 +3,21 @@
 import numpy as np
 
 from halfstep.optimizers.problems.base import Array, Problem, Rows, dot
-from halfstep.optimizers.problems.models import Linear
 
 
 class Penalised(Problem):
-    """A model's loss plus (l2/2)‖w‖² + l1·‖w‖₁, where w leaves out the intercepts."""
+    """A model's loss plus (l2/2)‖w‖² + l1·‖w‖₁."""
 
-    def __init__(self, model: Linear, l2: float, l1: float) -> None:
+    def __init__(self, model: Problem, l2: Array, l1: Array) -> None:
+        """`l2` and `l1` have an entry for each variable."""
         super().__init__(model.start.reshape(model.shape), model.cost)
-        self._model, self._kinked = model, l1 > 0
-        weights = model.weights.astype(np.float64)
-        self._l2, self._l1 = l2 * weights, l1 * weights
+        self._model, self._l2, self._l1, self._kinked = model, l2, l1, bool(l1.any())
         self.rows, self.row_cost, self.sharp = model.rows, model.row_cost, model.sharp
         self.smooth = model.smooth and not self._kinked
         self.quadratic = model.quadratic and not self._kinked
+
+    def in_batches(self) -> Problem:
+        return Penalised(self._model.in_batches(), self._l2, self._l1)
 
     def loss(self, x: Array, rows: Rows = None) -> Array:
         return self._model.loss(x, rows) + dot(x * self._l2, x) / 2 + dot(np.abs(x), self._l1)

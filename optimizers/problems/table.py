@@ -56,15 +56,18 @@ class Table:
             return term(x, self._gather(rows))
         work = max(len(x), 4) * units * self.cells
         if rows is not None:
-            parts = [rows[cut] for cut in _cuts(len(rows), size)]
+            parts = [rows[cut] for cut in cuts(len(rows), size)]
             work = work * len(rows) // self.rows
             return shared_sum(lambda part: term(x, self._gather(part)), parts, work)
         if size not in self._blocks:
-            cuts = _cuts(self.rows, size)
-            self._blocks[size] = [_block(self.features[cut], self.target[cut]) for cut in cuts]
+            self._blocks[size] = [self._block(cut) for cut in cuts(self.rows, size)]
+        lanes = len(x)
         if not isinstance(self.features, np.ndarray):
             x, work = np.asfortranarray(x), 4 * work  # As SciPy wants it, once for all blocks.
-        return shared_sum(lambda block: term(x, block), self._blocks[size], work)
+        elif units == 1 and lanes > 4 and lanes % 4 > 1 and self.cells > CACHE_CELLS // 4:
+            # BLAS works on four vectors at a time, and takes longer over seven than over eight.
+            x = np.concatenate([x, x[: -lanes % 4]])
+        return shared_sum(lambda block: term(x, block), self._blocks[size], work)[:lanes]
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_blocks": {}}
@@ -75,6 +78,14 @@ class Table:
         # Each block yields a whole gradient, so it must have many more cells than columns.
         cells = max(SPARSE_BLOCK_CELLS, 16 * self.columns)
         return max(min(cells * self.rows // (self.cells + 1), 2**18 // units), 64)
+
+    def _block(self, cut: slice) -> Block:
+        features, target = self.features[cut], self.target[cut]
+        if not isinstance(features, np.ndarray):
+            return SparseBlock(features, target)
+        # Stored by columns, a block needs no repacking in BLAS's kernels for small matrices.
+        copied = self.cells <= MOST_DENSE_CELLS
+        return DenseBlock(np.asfortranarray(features) if copied else features, target)
 
     def _gather(self, rows: Indices) -> Block:
         features, target = self.features, self.target.take(rows)
@@ -90,13 +101,7 @@ def dense(features: Features) -> Array:
     return features if isinstance(features, np.ndarray) else features.toarray()
 
 
-def _block(features: Features, target: Array) -> Block:
-    if isinstance(features, np.ndarray):
-        return DenseBlock(features, target)
-    return SparseBlock(features, target)
-
-
-def _cuts(rows: int, most: int) -> list[slice]:
+def cuts(rows: int, most: int) -> list[slice]:
     """Equal runs of at most `most` rows: one, or an even number, so that two cores end together."""
     count = 1 if rows <= most else 2 * -(-rows // (2 * most))
     return [slice(*ends) for ends in pairwise(rows * k // count for k in range(count + 1))]

@@ -35,7 +35,9 @@ class Gauge:
         self._sample: Rows = None
         if training.batch_size:
             size = max(steps * training.batch_size // (2 * len(self.checkpoints)), LEAST_SAMPLE)
-            if self._problem.cost > 4 * size * self._problem.row_cost:
+            if 4 * size < min(
+                self._problem.rows, self._problem.cost / (self._problem.row_cost or 1)
+            ):
                 self._sample = np.sort(
                     np.random.default_rng(0).choice(self._problem.rows, size, False)
                 )

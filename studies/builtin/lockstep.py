@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from halfstep.optimizers.lanes import Lanes
-from halfstep.optimizers.problems.base import Array, Indices
+from halfstep.optimizers.problems.base import Array, Mask
 from halfstep.optimizers.training import Training
 from halfstep.studies.builtin.gauge import Gauge
 from halfstep.studies.losses import Ending, Losses, summarise
@@ -19,9 +20,11 @@ MOST_CELLS = 2**21
 MOST_PAUSED_BYTES = 2**28
 WORK_BETWEEN_POLLS = 10**8
 
+Told = tuple[Task, Losses]
 
-class Paused(NamedTuple):
-    """A trial that may be asked to go on, with its readings at the checkpoints behind it."""
+
+class Standing(NamedTuple):
+    """A trial where it stands, with its readings at the checkpoints behind it."""
 
     task: Task
     lane: Lanes
@@ -34,81 +37,109 @@ class Lockstep:
     def __init__(self, training: Training, steps: int, pauses: bool = True) -> None:
         self._training, self._steps, self._pauses = training, steps, pauses
         self._gauge = Gauge(training, steps)
-        self._paused: dict[int, Paused] = {}
+        self._paused: dict[int, Standing] = {}
 
-    def __call__(
-        self, tasks: Sequence[Task], cancelled: Callable[[], bool]
-    ) -> list[tuple[Task, Losses]]:
+    def __call__(self, tasks: Sequence[Task], cancelled: Callable[[], bool]) -> list[Told]:
         """Run a worker's share of a round. If it `pauses` no trials, threads can share it."""
         return list(self.run(tasks, cancelled))
 
     def run(
         self, tasks: Sequence[Task], cancelled: Callable[[], bool] = lambda: False
-    ) -> Iterator[tuple[Task, Losses]]:
+    ) -> Iterator[Told]:
         """Yield each task with its losses. A trial that stopped short of the full steps goes on."""
-        groups: defaultdict[tuple[int, int, int], list[Paused]] = defaultdict(list)
+        for trials in self._groups(tasks):
+            heat = Heat(self._training, self._gauge, trials)
+            short = trials[0].task.steps < self._steps
+            with self._training.computing():
+                if not heat.advance(cancelled):
+                    return
+                told = heat.finish(exactly=not short)
+            if short and self._pauses:
+                self._pause(heat.standings())
+            yield from told
+
+    def _groups(self, tasks: Sequence[Task]) -> Iterator[list[Standing]]:
+        """Trials that share their mini-batches and their steps, as many as memory allows."""
+        groups: defaultdict[tuple[int, int, int], list[Standing]] = defaultdict(list)
         for task in tasks:
             trial = self._resume(task)
             seed = task.seed if self._training.batch_size else 0
             groups[seed, trial.lane.step, task.steps].append(trial)
         size = min(max(MOST_CELLS // self._training.start.size, 1), MOST_LANES)
         for group in groups.values():
-            for first in range(0, len(group), size):
-                with self._training.computing():
-                    ended = self._run_together(group[first : first + size], cancelled)
-                yield from ended
+            yield from (group[first : first + size] for first in range(0, len(group), size))
 
-    def _resume(self, task: Task) -> Paused:
+    def _resume(self, task: Task) -> Standing:
         """The trial as it stopped, or else at its start: its losses come out the same."""
         kept = self._paused.pop(task.number, None)
         if kept and kept.task.step_size == task.step_size and kept.lane.step < task.steps:
             return kept._replace(task=task)
         lane = Lanes(self._training.start[None], np.array([[task.step_size]]))
-        return Paused(task, lane, np.empty(0))
+        return Standing(task, lane, np.empty(0))
 
-    def _run_together(
-        self, trials: list[Paused], cancelled: Callable[[], bool]
-    ) -> list[tuple[Task, Losses]]:
-        tasks, gauge = [trial.task for trial in trials], self._gauge
-        lanes = Lanes.join([trial.lane for trial in trials])
-        began, until = lanes.step, tasks[0].steps
-        steps = [*(step for step in gauge.checkpoints if step < until), until]
-        readings = np.empty((len(tasks), len(steps)))
-        done = trials[0].readings.size
-        readings[:, :done] = [trial.readings for trial in trials]
-        ceilings = np.array([np.inf if task.ceiling is None else task.ceiling for task in tasks])
-        batches, alive = self._training.batches(tasks[0].seed), np.arange(len(tasks))
-        stride = WORK_BETWEEN_POLLS // (len(tasks) * (self._training.step_cost + 10_000)) + 1
-        ended: list[tuple[Task, Losses]] = []
+    def _pause(self, trials: list[Standing]) -> None:
+        for trial in trials:
+            self._paused[trial.task.number] = trial
+            while len(self._paused) * trial.lane.nbytes > MOST_PAUSED_BYTES:
+                del self._paused[next(iter(self._paused))]
 
-        def end(which: Indices, count: int, ending: Ending, x: Array | None = None) -> None:
-            for lane, losses in zip(which, gauge.settle(readings[which, :count], x), strict=True):
-                summary = summarise(
-                    steps[:count], losses, ending=ending, start=gauge.start, resumed_at=began
-                )
-                ended.append((tasks[lane], summary))
 
-        for count, step in enumerate(steps[done:], done + 1):
-            while lanes.step < step:
+class Heat:
+    """One batch of trials on its way. A lane leaves once it overflows or passes its ceiling."""
+
+    def __init__(self, training: Training, gauge: Gauge, trials: list[Standing]) -> None:
+        self._training, self._gauge = training, gauge
+        self._tasks = [trial.task for trial in trials]
+        self._lanes = Lanes.join([trial.lane for trial in trials])
+        self._readings = np.array([trial.readings for trial in trials])
+        self._began, until = self._lanes.step, self._tasks[0].steps
+        self._steps = [*(step for step in gauge.checkpoints if step < until), until]
+        self._told: list[Told] = []
+
+    def advance(self, cancelled: Callable[[], bool]) -> bool:
+        """Run to the last checkpoint. Returns False if it was cancelled first."""
+        training = self._training
+        batches = training.batches(self._tasks[0].seed)
+        stride = WORK_BETWEEN_POLLS // (len(self._tasks) * (training.step_cost + 10_000)) + 1
+        for checkpoint in self._steps[self._readings.shape[1] :]:
+            while (step := self._lanes.step) < checkpoint:
                 if cancelled():
-                    return ended
-                self._training.method.advance(lanes, min(lanes.step + stride, step), batches)
-            readings[alive, count - 1] = losses = gauge.read(lanes.point)
-            sound = np.isfinite(losses) & (gauge.settle(losses, None) <= ceilings[alive])
-            if not sound.all():
-                end(alive[~sound], count, "stopped")
-                alive, lanes = alive[sound], lanes.take(np.flatnonzero(sound))
-            if not alive.size:
-                return ended
-        end(alive, len(steps), "complete", lanes.point if until >= self._steps else None)
-        if self._pauses and until < self._steps:
-            scheduled = len(steps) - (until not in gauge.checkpoints)
-            self._pause([tasks[k] for k in alive], lanes, readings[alive, :scheduled])
-        return ended
+                    return False
+                training.method.advance(self._lanes, min(step + stride, checkpoint), batches)
+            self._read()
+            if not self._tasks:
+                break
+        return True
 
-    def _pause(self, tasks: list[Task], lanes: Lanes, readings: Array) -> None:
-        for index, task in enumerate(tasks):
-            self._paused[task.number] = Paused(task, lanes.take(np.array([index])), readings[index])
-        room = MOST_PAUSED_BYTES * len(tasks) // lanes.nbytes
-        for number in list(self._paused)[: max(len(self._paused) - room, 0)]:
-            del self._paused[number]
+    def finish(self, exactly: bool) -> list[Told]:
+        """Every trial's losses. Those that will go on need no last loss on all the data."""
+        if self._tasks:
+            last = self._lanes.point if exactly else None
+            self._tell(np.ones(len(self._tasks), dtype=np.bool_), "complete", last)
+        return self._told
+
+    def standings(self) -> list[Standing]:
+        """Where the surviving trials stand, as if they had not stopped off the schedule."""
+        kept = len(self._steps) - (self._steps[-1] not in self._gauge.checkpoints)
+        return [
+            Standing(task, self._lanes.take(np.array([lane])), self._readings[lane, :kept])
+            for lane, task in enumerate(self._tasks)
+        ]
+
+    def _read(self) -> None:
+        losses = self._gauge.read(self._lanes.point)
+        self._readings = np.column_stack([self._readings, losses])
+        ceilings = [np.inf if task.ceiling is None else task.ceiling for task in self._tasks]
+        sound = np.isfinite(losses) & (self._gauge.settle(losses, None) <= ceilings)
+        if not sound.all():
+            self._tell(~sound, "stopped", None)
+            left = np.flatnonzero(sound)
+            self._tasks = [self._tasks[lane] for lane in left]
+            self._lanes, self._readings = self._lanes.take(left), self._readings[left]
+
+    def _tell(self, lanes: Mask, ending: Ending, last: Array | None) -> None:
+        steps, start = self._steps[: self._readings.shape[1]], self._gauge.start
+        settled, saturated = self._gauge.settle(self._readings[lanes], last), self._lanes.saturated
+        for lane, values in zip(np.flatnonzero(lanes), settled, strict=True):
+            losses = summarise(steps, values, ending=ending, start=start, resumed_at=self._began)
+            self._told.append((self._tasks[lane], replace(losses, saturated=bool(saturated[lane]))))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +14,12 @@ from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.landscape import landscape
 from halfstep.optimizers.lanes import Lanes
 from halfstep.optimizers.parabola import parabola
+from halfstep.optimizers.recipes.self_scaling import Searching
 from halfstep.optimizers.results import Landscape, RunResult
 from halfstep.optimizers.run import run
 from halfstep.optimizers.training import Training, prepare
 from halfstep.studies.builtin.lockstep import Lockstep
-from halfstep.studies.builtin.workload import Workloads
+from halfstep.studies.builtin.workload import workload_of
 from halfstep.studies.context import Context
 from halfstep.studies.losses import Losses
 from halfstep.studies.results import Progress
@@ -32,10 +34,9 @@ PROGRESS_SECONDS = 0.2
 class LaneRunner:
     """A spec's built-in problem, ready to run. Making one reads the data and checks the pairing."""
 
-    def __init__(self, spec: "Spec", context: Context, workloads: Workloads | None = None) -> None:
+    def __init__(self, spec: "Spec", context: Context) -> None:
         self.spec, self.context = spec, context
-        self._workloads = workloads or Workloads(context.dataset)
-        self._workload = self._workloads.of(spec)
+        self._workload = workload_of(spec, context)
         self.training = self._prepare(spec.optimizer)
         if spec.kind == "run":
             self.training.step_size()
@@ -50,7 +51,7 @@ class LaneRunner:
 
         The data is not read again.
         """
-        return LaneRunner(spec, context or self.context, self._workloads)
+        return LaneRunner(spec, replace(context or self.context, kept=self.context.kept))
 
     def refusal(self, optimizer: Optimizer) -> InputError | None:
         """Why `optimizer` does not apply to this problem, or None if it does."""
@@ -139,5 +140,8 @@ class LaneRunner:
 
 
 def _width(training: Training) -> int:
-    """Lanes are nearly free while NumPy's calls outlast their arithmetic; later, eight cost five."""
-    return 16 if training.step_cost < 4_000 else 8
+    """Lanes are nearly free while NumPy's calls outlast their arithmetic."""
+    if training.step_cost < 4_000:
+        return 16
+    # In a line search the slowest lane sets the pace. Elsewhere eight lanes cost as much as five.
+    return 4 if isinstance(training.optimizer, Searching) else 8

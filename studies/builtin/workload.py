@@ -15,6 +15,7 @@ from halfstep.optimizers.problems.penalty import Penalised
 from halfstep.optimizers.problems.settings import Function
 from halfstep.optimizers.problems.table import Table
 from halfstep.studies.builtin.problems import Data, MatrixCompletion, Model
+from halfstep.studies.context import Context
 
 if TYPE_CHECKING:
     from halfstep.studies.spec import Spec
@@ -34,46 +35,43 @@ class Workload:
     notes: list[str] = field(default_factory=list)
 
 
-class Workloads:
-    """The problems of one job. Its data is read once, however many specs it tries."""
+def workload_of(spec: "Spec", context: Context) -> Workload:
+    """The spec's problem. A job's data is read once, however many specs it tries."""
+    settings = spec.problem
+    if isinstance(settings, Function):
+        if spec.validation:
+            raise InputError(f"{settings.name} has no rows of data to hold out", "validation")
+        return Workload(settings.build(), spec.constraint or settings.own_constraint())
+    assert isinstance(settings, Model | MatrixCompletion)
+    data, (problem, *held_out) = _fitted(context, settings, spec.validation, spec.seed)
+    if isinstance(settings, Model) and (settings.l2 or settings.l1):
+        assert isinstance(problem, Linear)
+        weights = problem.weights.astype(np.float64)
+        problem = Penalised(problem, settings.l2 * weights, settings.l1 * weights)
+    notes = [*data.notes, *_cautions(settings, spec.constraint)]
+    return Workload(problem, spec.constraint, next(iter(held_out), None), data.report, notes)
 
-    def __init__(self, dataset: Callable[[str], object]) -> None:
-        self._dataset = dataset
-        self._kept: dict[Hashable, Any] = {}
 
-    def of(self, spec: "Spec") -> Workload:
-        settings = spec.problem
-        if isinstance(settings, Function):
-            if spec.validation:
-                raise InputError(f"{settings.name} has no rows of data to hold out", "validation")
-            return Workload(settings.build(), spec.constraint or settings.own_constraint())
-        assert isinstance(settings, Model | MatrixCompletion)
-        data, (problem, *held_out) = self._fitted(settings, spec.validation, spec.seed)
-        if isinstance(settings, Model) and (settings.l2 or settings.l1):
-            assert isinstance(problem, Linear)
-            problem = Penalised(problem, settings.l2, settings.l1)
-        notes = [*data.notes, *_cautions(settings, spec.constraint)]
-        return Workload(problem, spec.constraint, next(iter(held_out), None), data.report, notes)
+def _fitted(
+    context: Context, settings: Model | MatrixCompletion, share: float | None, seed: int
+) -> tuple[Data, list[Problem]]:
+    """The data, with the loss on its training rows and then on any that are held out."""
+    reading = settings.model_dump_json(exclude={"l2", "l1", "hidden", "activation"})
+    with _under_problem():
+        data = _keep(context, reading, lambda: settings.read(context.dataset(settings.dataset)))
+    tables = _keep(context, (reading, share, seed), lambda: _split(data.table, share, seed))
+    fitting = "model", settings.model_dump_json(exclude={"l2", "l1"}), share, seed
+    with _under_problem():
+        return data, _keep(
+            context, fitting, lambda: [settings.model(table, data.shape, seed) for table in tables]
+        )
 
-    def _fitted(
-        self, settings: Model | MatrixCompletion, share: float | None, seed: int
-    ) -> tuple[Data, list[Problem]]:
-        """The data, with the loss on its training rows and then on any that are held out."""
-        reading = settings.model_dump_json(exclude={"l2", "l1", "hidden", "activation"})
-        with _under_problem():
-            data = self._keep(reading, lambda: settings.read(self._dataset(settings.dataset)))
-        tables = self._keep((reading, share, seed), lambda: _split(data.table, share, seed))
-        fitting = "model", settings.model_dump_json(exclude={"l2", "l1"}), share, seed
-        with _under_problem():
-            return data, self._keep(
-                fitting, lambda: [settings.model(table, data.shape, seed) for table in tables]
-            )
 
-    def _keep(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
-        if key not in self._kept:
-            self._kept[key] = make()
-        kept: Kept = self._kept[key]
-        return kept
+def _keep(context: Context, key: Hashable, make: Callable[[], Kept]) -> Kept:
+    if key not in context.kept:
+        context.kept[key] = make()
+    kept: Kept = context.kept[key]
+    return kept
 
 
 def _split(table: Table, share: float | None, seed: int) -> list[Table]:
