@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from typing import IO, Any
 
 import numpy as np
@@ -94,10 +95,12 @@ def raw_column(column: Any) -> Raw:
 
 
 def cell_text(value: object) -> str:
-    """A typed value as text. A fraction gets an exponent, so that it cannot pass for thousands."""
-    if isinstance(value, float):
-        text = repr(float(value))
-        return text.removesuffix(".0") + "e0" * (text[-4:-3] == "." and "e" not in text)
+    """A typed value as text. 2.5 becomes `25e-1`, which says nothing of others' decimal mark."""
+    if isinstance(value, float | Decimal):
+        digits, _, exponent = repr(float(value)).removesuffix(".0").partition("e")
+        whole, _, fraction = digits.partition(".")
+        power = int(exponent or 0) - len(fraction)
+        return f"{whole}{fraction}e{power}" if power else whole + fraction
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return "" if value is None else str(value)

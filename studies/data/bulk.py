@@ -10,7 +10,6 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -22,7 +21,14 @@ from halfstep.studies.data.cells import MISSING, Mark
 from halfstep.studies.data.columns import Cells, Raw
 from halfstep.studies.data.dialects import Dialect, decode, find_dialect, lines_of
 from halfstep.studies.data.grid import Grid, column_names
-from halfstep.studies.data.layout import HEAD_ROWS, Layout, Row, footer_length, usual_length
+from halfstep.studies.data.layout import (
+    HEAD_ROWS,
+    Layout,
+    Row,
+    footer_length,
+    head_of,
+    usual_length,
+)
 from halfstep.studies.data.libsvm import is_libsvm
 from halfstep.studies.data.limits import MAX_CELLS, check_shape
 from halfstep.studies.data.settings import ReadOptions
@@ -67,10 +73,11 @@ def read_bulk(stream: IO[bytes], options: ReadOptions) -> Table | None:
     start = sum(map(len, head.splitlines(keepends=True)[: plan.layout.start - 1]))
     # Memory that is never written to costs nothing, so the estimate is generous.
     expected = 1.2 * size * head.count(b"\n", start) / (len(head) - start)
-    parser = _Parser(plan, int(min(expected, MAX_CELLS / plan.layout.width)))
-    stream.seek(start)
     try:
-        parser.parse(stream)
+        if expected * plan.layout.width > MAX_CELLS:
+            expected = sum(count for _, count in _blocks(stream, start))
+            check_shape(expected, plan.layout.width)
+        (parser := _Parser(plan, int(expected))).parse(_blocks(stream, start))
     except (IrregularError, pa.ArrowInvalid):
         return None
     lines = np.arange(plan.layout.start, plan.layout.start + parser.rows)
@@ -83,7 +90,7 @@ def _plan(head: bytes, tail: bytes, options: ReadOptions) -> Plan:
         raise IrregularError
     dialect = find_dialect(text, options)
     grid = Grid(dialect.format, options, "line", dialect.delimiter)
-    rows = list(islice(dialect.rows(lines_of(text)), HEAD_ROWS))
+    rows = head_of(dialect.rows(lines_of(text)))
     layout = grid.lay_out(rows)
     sample = [row for row in rows if row.line >= layout.start]
     last = list(Dialect(dialect.delimiter).rows(lines_of(decode(tail))))
@@ -126,11 +133,11 @@ class _Parser:
         self.settings = _arrow_settings(plan, textual, [""])
         self.lenient = _arrow_settings(plan, textual, _NULLS)
 
-    def parse(self, stream: IO[bytes]) -> None:
+    def parse(self, blocks: Iterator[tuple[memoryview, int]]) -> None:
         threads = min(pa.cpu_count(), MAX_THREADS)
         pending: deque[Future[pa.RecordBatch]] = deque()
         with ThreadPoolExecutor(threads) as pool:
-            for block, count in _blocks(stream):
+            for block, count in blocks:
                 check_shape(end := self.rows + count, self.plan.layout.width)
                 full = end > len(self.numbers)
                 while len(pending) > (0 if full else threads):
@@ -178,9 +185,10 @@ class _Parser:
                 yield values if place in self.unsure else Column("", "number", values, place=place)
 
 
-def _blocks(stream: IO[bytes]) -> Iterator[tuple[memoryview, int]]:
+def _blocks(stream: IO[bytes], start: int) -> Iterator[tuple[memoryview, int]]:
     """Runs of whole lines, each with its number of lines."""
-    while data := stream.read(BLOCK_BYTES):
+    stream.seek(start)
+    while len(data := stream.read(BLOCK_BYTES)) == BLOCK_BYTES or (data := data.rstrip(b"\r\n")):
         whole = data.rfind(b"\n") + 1 if len(data) == BLOCK_BYTES else len(data)
         if not whole:
             raise IrregularError

@@ -18,6 +18,7 @@ from halfstep.studies.data.sources import read_table
 from halfstep.studies.data.table import Column, Floats, Omission, Rows, Table, find, listing, quote
 from halfstep.studies.data.targets import encode_target, find_target
 
+DROPPED, UNNAMED = "named in `drop`", "not named in `features`"
 MAX_NOTES = 12
 """Of one kind. The report holds the rest."""
 
@@ -94,7 +95,7 @@ def _notes(table: Table, features: Features) -> list[str]:
     notes = list(table.notes)
     for sentences in (
         [each.sentence(table.unit) for each in (*table.skipped, *features.dropped)],
-        [each.sentence() for each in features.treated if "`" not in each.why or each.categories],
+        [each.sentence() for each in features.treated if each.why not in (DROPPED, UNNAMED)],
     ):
         notes += sentences[:MAX_NOTES]
         if len(sentences) > MAX_NOTES:
@@ -153,9 +154,9 @@ def _choose(
 
 def _why_left_out(column: Column, named: bool, dropped: bool, settings: TableSettings) -> str:
     if dropped:
-        return "named in `drop`"
+        return DROPPED
     if settings.features is not None and not named:
-        return "not named in `features`"
+        return UNNAMED
     if column.kind == "unreadable":
         raise unreadable(column.why)
     if not named and column.kind not in ("number", "category"):
@@ -218,8 +219,7 @@ def _sparse(table: Table, target: Column, settings: TableSettings) -> Features:
     gaps = [(target.name, np.isnan(target.values)), ("a feature", np.isnan(matrix.sum(axis=1)))]
     rows, omitted = complete_rows(table, gaps)
     treated = [
-        Treatment(name=Indexes(numbers)[index], action="dropped", why="named in `drop`")
-        for index in dropped
+        Treatment(name=Indexes(numbers)[index], action="dropped", why=DROPPED) for index in dropped
     ]
     matrix = matrix[rows] if omitted else matrix
     return Features(matrix, Indexes(numbers[keep]), rows, treated, omitted)

@@ -33,9 +33,14 @@ def decode(data: bytes) -> str:
 
     # Tables are mostly digits and punctuation, which must not count as garbled text.
     encodings = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1e9).best()
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False
+    ).best()
     if match is None or len(re.findall(r"[\0-\x08\x0e-\x19]", str(match)[:1000])) > 20:
-        raise unreadable("the file is no known format, nor text in UTF-8, UTF-16 or Windows-1252")
+        raise unreadable(
+            "the file is in no known format, nor is it text in UTF-8, Windows-1252, "
+            "or UTF-16 with a byte-order mark"
+        )
     return str(match)
 
 

@@ -11,11 +11,11 @@ from halfstep.studies.data.cells import Mark
 from halfstep.studies.data.columns import Cells, ColumnReader, Raw
 from halfstep.studies.data.layout import (
     FOOTER_ROWS,
-    HEAD_ROWS,
     Layout,
     Row,
     find_layout,
     footer_length,
+    head_of,
     ragged,
 )
 from halfstep.studies.data.limits import check_shape, unreadable
@@ -43,7 +43,7 @@ class Grid:
 
     def read(self, rows: Iterator[Row]) -> Table:
         """Read rows, none of them blank."""
-        head = list(islice(rows, HEAD_ROWS))
+        head = head_of(rows)
         layout = self.lay_out(head)
         body = chain((row for row in head if row.line >= layout.start), rows)
         lines: list[Integers] = []

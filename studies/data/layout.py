@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from halfstep.studies.data.cells import number, shape
@@ -13,6 +13,7 @@ from halfstep.studies.data.table import Omission, quote, tidy
 
 HEAD_ROWS = 400
 """How far down a file its table is looked for."""
+HEAD_CELLS = 500_000
 FOOTER_ROWS = 20
 
 _UNIT = re.compile(
@@ -20,6 +21,7 @@ _UNIT = re.compile(
     r"|h|min|sec|k|n|ft|in|lbs?|mph|rpm|ppm|bar|deg|eur|usd|gbp|pcs|units?|years?|days?",
     re.IGNORECASE,
 )
+_PROSE = re.compile(r"[^\W\d]{2}|^\D*$")
 _TOTAL = re.compile(
     r"(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale|mean|average|avg)\b.{0,12}", re.I
 )
@@ -40,7 +42,8 @@ class Row(NamedTuple):
     @property
     def is_remark(self) -> bool:
         """Whether it is one piece of text, and so no row of a table."""
-        return len(self.filled) == 1 and shape(self.filled[0]) != "number"
+        text, *others = self.filled
+        return not others and (shape(text) == "date" or bool(_PROSE.search(text)))
 
     def fits(self, width: int) -> bool:
         return len(self.cells) >= width and not "".join(self.cells[width:]).strip()
@@ -54,6 +57,16 @@ class Layout:
     header: list[str] | None = None
     skipped: list[Omission] = field(default_factory=list)
     fault: str = ""
+
+
+def head_of(rows: Iterator[Row]) -> list[Row]:
+    """The first rows, fewer if they are very wide."""
+    head, cells = [], 0
+    for row in islice(rows, HEAD_ROWS):
+        head.append(row)
+        if (cells := cells + len(row.cells)) > HEAD_CELLS:
+            break
+    return head
 
 
 def usual_length(rows: Sequence[Row]) -> int:
@@ -76,6 +89,9 @@ class Profile:
         self.filled = sorted(len(row.filled) for row in self.later)[len(self.later) // 2]
         self.valued = [index for index in range(self.width) if self._holds_values(index)]
         self.textual = sorted(set(range(self.width)) - set(self.valued))
+        self.last_seen = {
+            (i, row.cells[i]): row.line for row in self.rows for i in self.textual if row.cells[i]
+        }
 
     def _holds_values(self, index: int) -> bool:
         shapes = Counter(shape(row.cells[index]) for row in self.later)
@@ -89,12 +105,8 @@ class Profile:
         return row.fits(self.width) and len(row.filled) * 2 > self.filled
 
     def has_known_label(self, row: Row) -> bool:
-        return any(
-            other.line > row.line and other.cells[index] == row.cells[index]
-            for index in self.textual
-            if row.cells[index].strip()
-            for other in self.rows
-        )
+        """Whether a text of the row comes again further down its column."""
+        return any(self.last_seen.get((i, row.cells[i]), 0) > row.line for i in self.textual)
 
     def is_data(self, row: Row) -> bool:
         if not self.is_full(row) or row.is_comment:
@@ -124,7 +136,7 @@ class Profile:
         if len(names) > 2 and any(len({b - a for a, b in pairwise(r)}) == 1 for r in below):
             return False
         values = [value for cells in below for value in cells]
-        if names[0] == 0 and steps == {1} and len(names) > 2:
+        if names[0] == 0 and steps == {1} and len(names) + self.shapes(row)["word"] > 2:
             return len(names) > 4 or sum(value % 1 > 0 for value in values) * 2 > len(values)
         if len(names) > 2 and self.shapes(row)["word"]:
             return True
@@ -147,7 +159,7 @@ def find_layout(rows: Sequence[Row], header: bool | None, exact: bool, unit: str
         raise unreadable("the file is empty" + " below `skip_rows`" * exact)
     profile = Profile(rows)
     width = profile.width
-    first = next((i for i, row in enumerate(rows) if profile.is_data(row)), min(len(rows), 2))
+    first = _first_data(rows, profile)
     above = [_without_lead(row, profile) for row in rows[:first]]
     at = None if header is False else _header_among(above, profile)
     numbered = header is None and first < len(rows) and profile.numbers_columns(rows[first])
@@ -165,6 +177,18 @@ def find_layout(rows: Sequence[Row], header: bool | None, exact: bool, unit: str
     return Layout(width, rows[at].line + 1, [tidy(n) for n in names.cells[:width]], skipped)
 
 
+def _first_data(rows: Sequence[Row], profile: Profile) -> int:
+    """Details such as `Samples:,42` look like data, but a colon or a gap parts them from it."""
+    found = (index for index, row in enumerate(rows) if profile.is_data(row))
+    first = next(found, min(len(rows), 2))
+    if not any(map(profile.is_header, rows[:first])):
+        for index, (before, row) in enumerate(pairwise(rows[first : first + 10]), first + 1):
+            parted = row.line > before.line + 1 or before.cells[0].strip().endswith(":")
+            if parted and profile.is_header(row):
+                return next((later for later in found if later > index), first)
+    return first
+
+
 def _without_lead(row: Row, profile: Profile) -> Row:
     """Line a header up with its columns: drop a leading `#` or `Data:`, or allow for row names."""
     lead, *rest = row.cells
@@ -172,8 +196,7 @@ def _without_lead(row: Row, profile: Profile) -> Row:
         return Row(row.line, rest)
     if len(row.cells) == profile.width - 1 and not row.is_remark and not row.is_comment:
         names = [other.cells[0].strip() for other in profile.rows]
-        starts = names[0] in ("0", "1") and all(map(str.isdecimal, names))
-        if starts and len(names) > 2 and all(float(a) < float(b) for a, b in pairwise(names)):
+        if len(names) >= 5 and names == [str(count + 1) for count in range(len(names))]:
             return Row(row.line, ["", *row.cells])
     return Row(row.line, [re.sub(r"^# +(?=\S)", "", lead), *rest])
 
@@ -236,8 +259,8 @@ def _is_footer(rows: Sequence[Row], index: int) -> bool:
     if not (row.is_comment or row.is_remark or (set_off and worded)):
         if not _TOTAL.fullmatch(label.strip()):
             return False
-    elif row.is_remark and not set_off and label.isalnum():
-        return False  # It may be all that is left of a row that was cut off.
+    elif not (set_off or row.is_comment) and re.fullmatch(r"\w+|[^:]*[,;\t]-?\d[^:]*", label):
+        return False  # It may be a row that was cut off, or typed with another separator.
     place = row.cells.index(label)
     earlier = rows[max(0, index - HEAD_ROWS) : index]
     return all(other.cells[place : place + 1] != [label] for other in earlier)

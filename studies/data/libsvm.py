@@ -53,7 +53,7 @@ def read_libsvm(text: str, options: ReadOptions) -> Table:
     _check(indices, values, rows, lines)
     first = int(indices.min(initial=1))
     shape = len(lines), int(indices.max(initial=0)) + 1 - first
-    places = rows, indices.astype(np.int32) - first
+    places = rows.astype(np.int32), indices.astype(np.int32) - first
     if shape[0] * shape[1] <= 2 * len(values):
         dense = np.zeros(shape)
         dense[places] = values

@@ -1,4 +1,4 @@
-"""Parquet files, and Arrow's columns."""
+"""Parquet files."""
 
 from typing import IO
 
@@ -16,26 +16,21 @@ from halfstep.studies.data.table import Column, Table
 def read_parquet(stream: IO[bytes], options: ReadOptions) -> Table:
     metadata = pq.read_metadata(stream)
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-    check_shape(max(metadata.num_rows, sum(g.num_rows for g in groups)), metadata.num_columns)
+    check_shape(metadata.num_rows, metadata.num_columns)
+    width = range(metadata.num_columns)
+    check_shape(sum(group.column(index).num_values for group in groups for index in width), 1)
     check_bytes(sum(group.total_byte_size for group in groups), "the unpacked file")
-    schema = metadata.schema.to_arrow_schema()
-    flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
     # As dictionaries, texts that repeat take their memory once.
-    file = pq.ParquetFile(stream, metadata=metadata, read_dictionary=flat)
-    index = (schema.pandas_metadata or {}).get("index_columns", [])
-    names = [name for name in schema.names if name not in index or not name.startswith("__")]
-    unused = np.full(metadata.num_rows, np.nan)
-    raws = [
-        _raw(file.read([name]).column(0))
-        if name in flat
-        else Column(name, "text", unused, why="it holds lists or records")
-        for name in names
-    ]
-    return named_table("parquet", names, raws, options)
+    table = pq.ParquetFile(stream, metadata=metadata, read_dictionary=width).read()
+    kept = [i for i, name in enumerate(table.column_names) if name != "__index_level_0__"]
+    table = table.select(kept)
+    return named_table("parquet", table.column_names, list(map(_raw, table.columns)), options)
 
 
 def _raw(column: pa.ChunkedArray) -> Raw:
     kind = column.type
+    if pa.types.is_nested(kind):
+        return Column("", "text", np.full(len(column), np.nan), why="it holds lists or records")
     if pa.types.is_temporal(kind):
         return Column("", "date", np.full(len(column), np.nan), why="it holds dates or times")
     if pa.types.is_dictionary(kind):

@@ -11,9 +11,14 @@ COUNTED_ROWS = 30
 """From so many rows on, a first column that counts them is taken for row numbers."""
 
 _ID = re.compile(r"(?i:(?:.*[ _.-])?(?:id|uuid)|id[ _].*)|.*[a-z](?:Id|ID)")
-_ROW = re.compile(r"#|index|idx|key|n[or]\.?|row(?:[ _.]?(?:n\w*|id))?|unnamed: ?0|.+id", re.I)
+_INDEX = re.compile(r"index|unnamed: ?0", re.I)
+_COUNTER = re.compile(
+    r"#|idx|key|row|record|serial|obs|.+id|(?:.*[ _.])?(?:no|nr|num|number)\.?", re.I
+)
 _VARIABLE = re.compile(r"[a-z]_?\d*|feat.*|time|age|day|week|month|year|step|epoch|size", re.I)
-_DATE = re.compile(r"(?:.*[ _.-])?(?:date|datum|datetime|timestamp)(?:[ _.-].*)?", re.I)
+_DATE = re.compile(
+    r"(?:.*(?<!\bto)(?<!_to)[ _.-])?(?:date|datum|datetime|timestamp)(?:[ _.-].*)?", re.I
+)
 
 
 def without_extras(table: Table, unnamed: set[int], has_header: bool) -> Table:
@@ -39,24 +44,23 @@ def _role(column: Column, unnamed: bool, leads: bool) -> Column:
         return replace(column, kind="date", why="its name and size say that it holds dates")
     if _ID.fullmatch(name) and _whole(values):
         return replace(column, kind="id", why="its name says that it holds ids")
-    named = _ROW.fullmatch(name) and (leads or not name.lower().endswith("id"))
-    if (named or (unnamed and leads)) and _whole(values) and _distinct(values):
-        return replace(column, kind="id", why="it numbers the rows")
-    if leads and len(values) >= COUNTED_ROWS and not _VARIABLE.fullmatch(name) and _counts(values):
+    if _numbers_rows(name, values, unnamed, leads):
         return replace(column, kind="id", why="it numbers the rows")
     return column
 
 
+def _numbers_rows(name: str, values: Floats, unnamed: bool, leads: bool) -> bool:
+    if leads and (unnamed or _INDEX.fullmatch(name)):
+        return _whole(values) and bool(np.diff(np.sort(values)).all())
+    if not (_COUNTER.fullmatch(name) or _INDEX.fullmatch(name)):
+        likely = leads and len(values) >= COUNTED_ROWS and not _VARIABLE.fullmatch(name)
+        if not likely or not (values[0] in (0, 1) or values[0] >= 10_000):
+            return False
+    return len(values) > 2 and all((np.diff(part) == 1).all() for part in (values[:9], values))
+
+
 def _whole(values: Floats) -> bool:
     return not (values % 1 > 0).any()
-
-
-def _distinct(values: Floats) -> bool:
-    return bool(np.diff(np.sort(values)).all())
-
-
-def _counts(values: Floats) -> bool:
-    return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
 
 
 def _without_empty_rows(table: Table) -> Table:
@@ -65,7 +69,8 @@ def _without_empty_rows(table: Table) -> Table:
         empty &= np.isnan(column.values)
         if not empty.any():
             return table
-    return _keep(table, ~empty)
+    skipped = [*table.skipped, Omission.of("no values", table.lines[empty])]
+    return replace(_keep(table, ~empty), skipped=skipped)
 
 
 def _without_totals(table: Table) -> Table:

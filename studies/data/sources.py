@@ -15,7 +15,7 @@ from halfstep.studies.data.limits import MAX_BYTES, check_bytes, unreadable
 from halfstep.studies.data.settings import ReadOptions
 from halfstep.studies.data.table import Table
 
-BULK_BYTES = 2**21
+BULK_BYTES = 2**20
 """From this size on, importing Arrow's parser costs less time than it saves."""
 
 _FOREIGN = {
@@ -58,6 +58,8 @@ def _read_path(path: Path, options: ReadOptions) -> Table:
             return _read_stream(_unpacked(stream), options)
     except OSError as error:
         raise unreadable(f"the file cannot be read: {error.strerror}") from None
+    except MemoryError:
+        raise unreadable("the file does not fit in this machine's memory") from None
 
 
 def _start(stream: IO[bytes]) -> bytes:

@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 
 from halfstep.optimizers.settings import Record
-from halfstep.studies.data.limits import MAX_LABELS
+from halfstep.studies.data.limits import MAX_LABELS, MAX_LISTED
 from halfstep.studies.data.settings import ReadOptions
 from halfstep.studies.data.sources import read_table
-from halfstep.studies.data.table import Column, Kind, Omission, Table
+from halfstep.studies.data.table import Column, Kind, Table
 
 PREVIEW_ROWS = 5
 PREVIEW_CHARACTERS = 80
@@ -62,12 +62,13 @@ def describe(source: object, options: ReadOptions | None = None) -> TableInfo:
 
 def _column_info(column: Column, table: Table) -> ColumnInfo:
     used = column.kind in ("number", "category")
-    gaps = Omission.of("", table.lines[np.isnan(column.values)] if used else [])
+    gaps = table.lines[np.isnan(column.values) if used and column.place is None else slice(0)]
+    listed = min(MAX_LISTED, 100 * MAX_LISTED // len(table.columns))
     return ColumnInfo(
         name=column.name,
         kind=column.kind,
         why=column.why,
         categories=list(column.labels[:MAX_LABELS]) if used else [],
-        missing=gaps.count,
-        missing_lines=gaps.lines,
+        missing=len(gaps),
+        missing_lines=gaps[:listed].tolist(),
     )

@@ -71,7 +71,7 @@ class Table:
     fault: str = ""
     """Why the table cannot be used until an option says how to read it."""
     labelled: bool = False
-    """Whether the format itself says that the last column is the target."""
+    """Whether the format itself has a target, which is then the last column."""
     sparse: "csr_array[np.float64] | None" = None
     """The features of sparse data, whose only column is the target."""
     storage: Floats | None = None
@@ -83,6 +83,8 @@ class Table:
 def find(names: Sequence[str], wanted: ColumnName, option: str) -> int:
     """The index of the column that `wanted` names: exactly, loosely, or by position."""
     text = str(wanted)
+    if text not in names and f"column {text}" in names:
+        text = f"column {text}"
     for key in (str, _loose, _letters):
         if found := [index for index, name in enumerate(names) if key(name) == key(text)]:
             if len(found) > 1:
@@ -101,8 +103,9 @@ def find(names: Sequence[str], wanted: ColumnName, option: str) -> int:
 
 
 def tidy(text: str) -> str:
-    """Text with one spelling for each accent and each run of spaces."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+    """Text with one spelling for each accent and each run of spaces, and nothing invisible."""
+    plain = " ".join(unicodedata.normalize("NFC", text).split())
+    return plain if plain.isprintable() else "".join(filter(str.isprintable, plain)).strip()
 
 
 def _loose(name: str) -> str:

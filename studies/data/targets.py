@@ -16,7 +16,8 @@ def find_target(table: Table, settings: TableSettings) -> Column:
     if table.fault:
         raise unreadable(table.fault)
     wanted = -1 if settings.target is None else settings.target
-    column = table.columns[find([each.name for each in table.columns], wanted, "target")]
+    choices = table.columns[-1:] if table.labelled else table.columns
+    column = choices[find([each.name for each in choices], wanted, "target")]
     if column.kind == "unreadable":
         raise unreadable(column.why)
     if column.kind == "empty" or np.isnan(column.values).all():

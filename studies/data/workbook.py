@@ -15,7 +15,7 @@ from halfstep.studies.data.arrays import cell_text
 from halfstep.studies.data.cells import shape
 from halfstep.studies.data.grid import Grid
 from halfstep.studies.data.layout import Row
-from halfstep.studies.data.limits import MAX_SHEET_CELLS, check_shape, unreadable
+from halfstep.studies.data.limits import MAX_SHEET_CELLS, check_shape
 from halfstep.studies.data.settings import ReadOptions
 from halfstep.studies.data.table import Table, listing, quote
 
@@ -78,7 +78,4 @@ def _check_spans(archive: ZipFile) -> None:
                     letters = max(letters, *set(columns), key=lambda name: (len(name), name))
                 carried = block[-200:]
         width = sum((code - 64) * 26**place for place, code in enumerate(letters.upper()[::-1]))
-        try:
-            check_shape(rows, width, MAX_SHEET_CELLS)
-        except InputError as error:
-            raise unreadable(f"{error.faults[0].message} in a sheet") from None
+        check_shape(rows, width, MAX_SHEET_CELLS)
