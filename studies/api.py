@@ -27,6 +27,7 @@ def tune(
     study_name: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     cluster: str | None = None,
+    resume: bool = False,
     maximize: bool = False,
     **fields: Any,
 ) -> Any:
@@ -36,13 +37,13 @@ def tune(
     losses (scores, with `maximize`). `fields` set or replace fields of the spec. The result is a
     `StudyResult`, or that of the spec's own `kind`.
 
-    `storage`, a file or a database URL, keeps the trials for Optuna and its dashboard. Trials that
-    it already holds under `study_name` are reused. `cluster` is a Dask scheduler's address.
+    `storage`, a file or a database URL, keeps the trials for Optuna and its dashboard. With
+    `resume`, those that it holds under `study_name` are reused. `cluster` is a Dask scheduler's address.
 
     >>> tune({"problem": {"name": "quadratic", "eigenvalues": [1.0]}}).recommended
     1.0
     """
-    with surroundings(storage, study_name, on_progress, cluster) as context:
+    with surroundings(storage, study_name, on_progress, cluster, resume) as context:
         if callable(what):
             spec = Spec.parse({"problem": {"name": "external", "maximize": maximize}, **fields})
             return run_study(spec, CallableRunner(what, spec, context), context)
@@ -59,6 +60,7 @@ def surroundings(
     study_name: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     cluster: str | None = None,
+    resume: bool = False,
 ) -> Iterator[Context]:
     """The context of a job that is called from Python, with its storage open."""
     name = study_name or f"halfstep-{uuid.uuid4().hex[:12]}"
@@ -69,6 +71,10 @@ def surroundings(
     from halfstep.studies.storage import open_store
 
     with open_store(os.fspath(storage)) as store:
+        # Only the caller knows whether the code and data behind those trials are still the same.
+        if not resume and store.studies(name):
+            rule = f"the storage has a study named {name!r}; choose another, or pass resume=True"
+            raise InputError(rule, "study_name")
         yield replace(context, store=store)
 
 

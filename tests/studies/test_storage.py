@@ -40,7 +40,7 @@ def test_optuna_reads_every_trial_and_the_answer(path, store, storage):
         assert stored.distributions["step_size"].log
         assert stored.user_attrs["verdict"] == trial.verdict
         assert stored.state.name == states[trial.verdict]
-        assert stored.value == {"stable": trial.loss, "diverged": math.inf}.get(trial.verdict)
+        assert stored.value == (math.inf if trial.verdict == "diverged" else trial.loss)
         assert stored.intermediate_values == dict(trial.curve)
     assert study.user_attrs["recommended"] == result.recommended
     assert result.reason in get_note(study)
@@ -82,7 +82,9 @@ def test_an_interrupted_study_goes_on_to_the_same_answer(path, store, search):
         tune(train, storage=path, **options)
     store.abandon("s")
     assert None not in {trial.verdict for trial in store.trials("s")}
-    assert tune(train, storage=path, **options) == unbroken
+    with pytest.raises(InputError, match="pass resume=True"):
+        tune(train, storage=path, **options)
+    assert tune(train, storage=path, resume=True, **options) == unbroken
     assert len(calls) == 2 * needed + 1
     assert store.trials("s") == unbroken.history
 
