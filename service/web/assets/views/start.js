@@ -1,0 +1,89 @@
+// The form that starts a job or saves a schedule.
+
+import { get, newKey, submit } from "../api.js";
+import { card, fill, go, guarded, h, heading } from "../dom.js";
+import { Builder } from "../form/builder.js";
+import { Data } from "../form/data.js";
+import { draftOf, savedDraft, saveDraft } from "../form/draft.js";
+import { clearFaults, showFaults } from "../form/fields.js";
+import { problemSection } from "../form/problem.js";
+import { lastSection, repeats, saveSchedule } from "../form/repeat.js";
+import { trainingSection } from "../form/training.js";
+import { loadPlotly } from "../overview.js";
+import { snippetPanel } from "../snippets.js";
+
+const ABOUT =
+  "halfstep finds the step size at which training diverges, then measures the best one below it.";
+const TYPING_MS = 500;
+
+export async function startView(root, { query, signal }) {
+  const [catalog, datasets] = await Promise.all([get("/catalog", signal), get("/datasets", signal)]);
+  const draft = await firstDraft(query, catalog, signal);
+  history.replaceState(null, "", "#/");
+  const data = new Data(draft, datasets, signal, redraw);
+  const snippets = snippetPanel();
+  let builder, key, typing;
+
+  function redraw() {
+    const { name, value, selectionStart, selectionEnd } = document.activeElement;
+    builder = new Builder(draft);
+    const sections = [problemSection(builder, catalog, data), trainingSection(builder, catalog)];
+    fill(form, [...sections, lastSection(draft)].map((section) => card("", section)));
+    const namesakes = [...form.elements].filter((control) => control.name === name);
+    const again = namesakes.find((control) => control.value === value) ?? namesakes[0];
+    again?.focus({ preventScroll: true });
+    if (again && selectionStart != null) again.setSelectionRange(selectionStart, selectionEnd);
+    changed(0);
+  }
+
+  function changed(delay) {
+    key = newKey();
+    saveDraft(draft);
+    snippets.show(builder.spec());
+    clearTimeout(typing);
+    typing = setTimeout(() => data.follow(builder.spec().problem), delay);
+  }
+
+  function oninput({ target }) {
+    const { name, type, value } = target;
+    if (type === "file") return;
+    if (name === "problem.dataset") return data.choose(value);
+    if (name !== "optimizers") draft[name] = name === "repeat" ? target.checked : value;
+    if (name === "problem.name") draft.modelChosen = true;
+    if (name === "source") draft.modelChosen = false;
+    const redraws = type === "radio" || name === "repeat" || "redraws" in target.dataset;
+    redraws ? redraw() : changed(type === "text" ? TYPING_MS : 0);
+  }
+
+  async function start() {
+    clearFaults(form);
+    // The model may yet be chosen for the user, by a reading that is under way.
+    await data.follow(builder.spec().problem);
+    if (!repeats(draft)) return go(`/jobs/${(await submit(builder.spec(), key)).id}`);
+    const name = await saveSchedule(draft, builder.spec(), signal);
+    saveDraft({ ...draft, repeat: false, editing: undefined });
+    go(`/schedules/${name}`);
+  }
+
+  const onsubmit = guarded(start, (error) => showFaults(form, error));
+  const form = h("form", { novalidate: true, oninput, onsubmit });
+  const aside = card("The same request, to copy", snippets.element);
+  const title = draft.editing ? `Edit the schedule ${draft.editing}` : "Which step size?";
+  fill(root, heading(title, ABOUT), h("div", { class: "start" }, form, aside));
+  query.has("dataset") ? data.choose(query.get("dataset")) : redraw();
+  // The next view is likely to draw.
+  setTimeout(loadPlotly, 1000);
+}
+
+async function firstDraft(query, catalog, signal) {
+  const find = (kind) => get(`/${kind}s/${encodeURIComponent(query.get(kind))}`, signal);
+  if (query.has("job")) return draftOf((await find("job")).spec, catalog);
+  if (query.has("schedule")) {
+    const { name, cron, timezone, spec } = await find("schedule");
+    const own = { "schedule.name": name, "schedule.cron": cron, "schedule.timezone": timezone };
+    return { ...draftOf(spec, catalog), ...own, repeat: true, editing: name };
+  }
+  if (query.has("dataset")) return { source: "data" };
+  const draft = { "problem.name": "rosenbrock", ...savedDraft() };
+  return query.has("repeat") ? { ...draft, kind: "study", repeat: true, editing: undefined } : draft;
+}
