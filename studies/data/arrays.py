@@ -13,7 +13,7 @@ from halfstep.studies.data.grid import Grid
 from halfstep.studies.data.layout import Layout
 from halfstep.studies.data.limits import MAX_SPARSE_COLUMNS, check_bytes, check_shape, unreadable
 from halfstep.studies.data.settings import ReadOptions
-from halfstep.studies.data.table import Column, Integers, Table, listing, quote, tidy
+from halfstep.studies.data.table import Column, Floats, Integers, Table, listing, quote, tidy
 
 _PAIRS = [("x", "y"), ("data", "target"), ("features", "labels"), ("x_train", "y_train")]
 
@@ -108,7 +108,8 @@ def cell_text(value: object) -> str:
 
 def _array(source: Any) -> NDArray[Any]:
     if np.ma.isMaskedArray(source):
-        source = source.astype(float if source.dtype.kind in "biuf" else object).filled(np.nan)
+        kind = float if source.dtype.kind in "biuf" else object
+        return np.ma.filled(source.astype(kind), np.nan)
     try:
         return np.asarray(source)
     except (ValueError, TypeError, RuntimeError) as error:
@@ -173,10 +174,25 @@ def matrix_table(
     """A matrix whose columns are all meant as data. `lines` are given for a text file."""
     check_shape(*matrix.shape)
     names = [f"column {index + first}" for index in range(matrix.shape[1])]
-    raws = [raw_column(column) for column in np.asfortranarray(matrix).T]
+    storage = None if options.missing or options.categorical else _finite(matrix)
+    raws: list[Raw]
+    if storage is None:
+        raws = [raw_column(column) for column in np.asfortranarray(matrix).T]
+    else:
+        raws = [Column("", "number", values, place=at) for at, values in enumerate(storage.T)]
     if target is not None:
         names, raws = [*names, name], [*raws, target]
-    return replace(_plain(format, names, raws, options, lines), labelled=target is not None)
+    table = _plain(format, names, raws, options, lines)
+    return replace(table, labelled=target is not None, storage=storage)
+
+
+def _finite(matrix: NDArray[Any]) -> Floats | None:
+    """A read-only view, as the matrix may be the caller's, if it holds only finite numbers."""
+    if matrix.dtype.kind not in "biuf" or not np.isfinite(matrix).all():
+        return None
+    view = np.ascontiguousarray(matrix, np.float64).view()
+    view.flags.writeable = False
+    return view
 
 
 def sparse_table(

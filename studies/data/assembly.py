@@ -17,10 +17,12 @@ def assemble(
     """The chosen rows of `columns`. One with `categories` becomes an indicator for each."""
     count = len(table.lines[rows])
     width = sum(1 if codes is None else len(codes) for codes in categories)
-    matrix = _room(table.storage, count, width)
     parts = list(zip((column.values for column in columns), categories, strict=True))
     if (together := _side_by_side(table, columns)) is not None:
+        if len(together) == count and together.flags.c_contiguous:
+            return together
         parts = [(together.T, None)]
+    matrix = _room(table.storage, count, width)
     chosen = None if isinstance(rows, slice) else np.flatnonzero(rows)
     size = max(256, BLOCK_CELLS // width)
     for start in range(0, count, size):
@@ -38,9 +40,9 @@ def _room(storage: Floats | None, rows: int, width: int) -> Floats:
             f"with its categories encoded, the table has {rows:,} rows by {width:,} columns; "
             f"the limit is {MAX_CELLS:,} cells, so name some columns in `drop`"
         )
-    if storage is None or not storage.shape[1] / 2 <= width <= storage.shape[1]:
-        return np.empty((rows, width))
-    return storage.reshape(-1)[: rows * width].reshape(rows, width)
+    if storage is not None and storage.flags.writeable and width <= storage.shape[1] <= 2 * width:
+        return storage.reshape(-1)[: rows * width].reshape(rows, width)
+    return np.empty((rows, width))
 
 
 def _side_by_side(table: Table, columns: Sequence[Column]) -> Floats | None:

@@ -171,7 +171,7 @@ class _Parser:
             if any(text.startswith(' "') for text in texts):
                 raise IrregularError  # Arrow takes a quote after a space for part of the text.
             places = np.array([known.setdefault(text, len(known)) for text in texts])
-            self.codes[index].append(places[np.from_dlpack(column.indices)])
+            self.codes[index].append(places[np.from_dlpack(column.indices).astype(np.intp)])
 
     def columns(self) -> Iterator[Raw]:
         places = {index: place for place, index in enumerate(self.plan.numeric)}

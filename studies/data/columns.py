@@ -170,7 +170,9 @@ class ColumnReader:
         for key, text in zip(keys, texts, strict=True):
             if text.lower() not in missing:
                 spelling.setdefault(key, text)
-        places = {key: place for place, key in enumerate(sorted(spelling))}
+        places = {
+            key: place for place, key in enumerate(sorted(sorted(spelling), key=str.casefold))
+        }
         values = np.array([places.get(key, np.nan) for key in keys], np.float64)[cells.codes]
         labels = [spelling[key] for key in places]
         kind, why = _kind_of_labels(labels, values)

@@ -12,7 +12,7 @@ from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import Record
 from halfstep.studies.data.assembly import assemble
 from halfstep.studies.data.limits import MAX_LABELS, unreadable
-from halfstep.studies.data.scaling import SPARSE_NOTE, Matrix, scale_advice, standardize
+from halfstep.studies.data.scaling import SPARSE_NOTE, Matrix, scale_advice, standardized
 from halfstep.studies.data.settings import ColumnName, TableSettings, Task
 from halfstep.studies.data.sources import read_table
 from halfstep.studies.data.table import Column, Floats, Omission, Rows, Table, find, listing, quote
@@ -26,7 +26,7 @@ MAX_NOTES = 12
 @dataclass(frozen=True)
 class Dataset:
     features: Matrix
-    """C-ordered or CSR, without a column for the intercept."""
+    """C-ordered or CSR, without a column for the intercept. It may be read-only."""
     target: Floats
     """Numbers, ±1 or 0 to k − 1, as the task needs."""
     names: Sequence[str]
@@ -72,7 +72,7 @@ def load(source: object, settings: TableSettings, task: Task) -> Dataset:
         notes.append(f"Coded the target {quote(column.name)}: {codes}.")
     with np.errstate(over="ignore", invalid="ignore"):
         if settings.standardize:
-            standardize(features.matrix)
+            features = features._replace(matrix=standardized(features.matrix))
             notes += [SPARSE_NOTE] * (table.sparse is not None)
         else:
             notes += scale_advice(features.matrix, features.names)

@@ -127,6 +127,8 @@ class Profile:
 
     def numbers_columns(self, row: Row) -> bool:
         """Whether the row's numbers are names, as years, wavelengths or 0, 1, 2 are."""
+        if not row.fits(self.width):
+            return False
         places = [i for i in self.valued if row.cells[i].strip().isdecimal()]
         names = [number(row.cells[index], "point") for index in places]
         steps = {b - a for a, b in pairwise(names)}

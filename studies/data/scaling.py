@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from halfstep.studies.data.limits import unreadable
 from halfstep.studies.data.table import Floats, quote
 
 if TYPE_CHECKING:
@@ -17,14 +18,15 @@ WORTHWHILE_GAIN = 5
 SPARSE_NOTE = "The sparse features were scaled to variance 1 but not centred, to keep them sparse."
 
 
-def standardize(features: Matrix) -> None:
-    """Give each column variance 1, in place, and mean 0 unless the matrix is sparse."""
+def standardized(features: Matrix) -> Matrix:
+    """Give each column variance 1, and mean 0 unless sparse: in place, unless it is read-only."""
     mean, spread = _moments(features)
     if isinstance(features, np.ndarray):
-        features -= mean
+        features = np.subtract(features, mean, out=features if features.flags.writeable else None)
         features /= spread
     else:
         features.data /= spread[features.indices]
+    return features
 
 
 def _moments(features: Matrix) -> tuple[Floats, Floats]:
@@ -41,6 +43,8 @@ def _moments(features: Matrix) -> tuple[Floats, Floats]:
         squares = np.bincount(columns, np.square(features.data - mean[columns]), width)
         squares = squares + (rows - np.bincount(columns, minlength=width)) * mean**2
         constant = squares <= rows * (1e-12 * mean) ** 2
+    if not np.isfinite(squares).all():
+        raise unreadable("a feature's values are too large to be squared, so to be standardised")
     return mean, np.where(constant | (squares == 0), np.inf, np.sqrt(squares / rows))
 
 
@@ -57,8 +61,7 @@ def scale_advice(features: Matrix, names: Sequence[str]) -> list[str]:
     chosen = min(rows, max(200, SAMPLE_CELLS * rows // features.size))
     sample = features[np.sort(np.random.default_rng(0).choice(rows, chosen, replace=False))]
     before = max(_curvature(sample), squares[top])
-    standardize(sample)
-    if (gain := before / _curvature(sample)) < WORTHWHILE_GAIN:
+    if (gain := before / _curvature(standardized(sample))) < WORTHWHILE_GAIN:
         return []
     name, size = quote(names[top]), _rounded(np.sqrt(squares[top]))
     cause = (

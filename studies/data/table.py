@@ -75,7 +75,7 @@ class Table:
     sparse: "csr_array[np.float64] | None" = None
     """The features of sparse data, whose only column is the target."""
     storage: Floats | None = None
-    """The C-ordered matrix that a large file's numbers lie in. Its user may overwrite it."""
+    """The C-ordered matrix that the numbers lie in. Unless read-only, it may be overwritten."""
     first_index: int = 1
     """The number by which the first sparse feature is known."""
 

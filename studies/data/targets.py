@@ -33,7 +33,8 @@ def encode_target(column: Column, task: Task) -> tuple[Floats, dict[str, float]]
         raise InputError(f"column {name} is constant: every row used holds {only}", "target")
     if task == "regression" and not column.labels:
         return values, {}
-    distinct, codes = np.unique(values, return_inverse=True)
+    distinct = np.unique(values)
+    codes = np.searchsorted(distinct, values)
     labels = [column.text(value) for value in distinct[: MAX_LABELS + 1]]
     seen = f"column {name} has {len(distinct):,} values"
     seen += f" ({listing(map(quote, labels), len(distinct), most=4)})"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import IO
 from zipfile import ZipFile
@@ -26,13 +27,14 @@ def read_workbook(stream: IO[bytes], archive: ZipFile, options: ReadOptions) -> 
     _check_spans(archive)
     stream.seek(0)
     with CalamineWorkbook.from_filelike(stream) as book:
+        read = partial(book.get_sheet_by_name, load_merged_cells=False)
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = [sheet.name for sheet in sheets]
         if options.sheet is None:
             visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-            sheet = max(map(book.get_sheet_by_name, visible or names), key=_numbers_in)
+            sheet = max(map(read, visible or names), key=_numbers_in)
         else:
-            sheet = book.get_sheet_by_name(_named(names, options.sheet))
+            sheet = read(_named(names, options.sheet))
         table = Grid("xlsx", options).read(_rows(sheet, options.skip_rows or 0))
     if options.sheet is None and (others := [name for name in names if name != sheet.name]):
         note = (

@@ -95,8 +95,11 @@ def test_objects_in_memory(source):
 
 def test_the_callers_arrays_are_left_alone():
     dense, thin, target = X.copy(), sparse.csr_array(X), Y.copy()
+    assert rows_of(read(dense, target=1)) == X[:, ::-1].tolist()
     for features in (dense, thin):
         assert not np.shares_memory(read((features, target), standardize=True).target, target)
+    assert np.shares_memory(read((dense, target)).features, dense)
+    assert dense.flags.writeable
     assert dense.tolist() == thin.toarray().tolist() == X.tolist()
 
 
