@@ -105,7 +105,7 @@ def _why_none(ledger: Ledger, outcome: Outcome) -> str:
         return f"The loss rose even at γ = {low:.3g}, the smallest step size that was allowed."
     return (
         f"No step size from {low:.3g} to {high:.3g} clearly lowered the loss. The start may be a"
-        " minimum already, the steps too few, or the loss may not depend on the step size."
+        " minimum already, the losses too few or too noisy, or the step size may go unused."
     )
 
 

@@ -38,7 +38,8 @@ def tune(
     `StudyResult`, or that of the spec's own `kind`.
 
     `storage`, a file or a database URL, keeps the trials for Optuna and its dashboard. With
-    `resume`, those that it holds under `study_name` are reused. `cluster` is a Dask scheduler's address.
+    `resume`, those that it holds under `study_name` are reused. `cluster` is a Dask scheduler's
+    address.
 
     >>> tune({"problem": {"name": "quadratic", "eigenvalues": [1.0]}}).recommended
     1.0

@@ -13,7 +13,7 @@ from halfstep.optimizers.results import Landscape, RunResult
 from halfstep.optimizers.settings import Record
 from halfstep.studies.builtin.runner import LaneRunner
 from halfstep.studies.conduct import part_of, run_study
-from halfstep.studies.results import StudyResult
+from halfstep.studies.results import Shown, StudyResult
 
 TARGET = 1e-3
 """The finish line of the race: all but this share of the best progress."""
@@ -35,7 +35,7 @@ class Contender(Record):
     run: RunResult | None = Field(None, repr=False)
 
 
-class CompareResult(Record):
+class CompareResult(Shown):
     """Optimizers on one problem, the best first."""
 
     kind: Literal["compare"] = "compare"

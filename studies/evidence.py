@@ -87,6 +87,17 @@ class Evidence:
         tied = [run for run in tied if run.calm] or tied
         return tied[-1] if self.gamma_div else tied[0]
 
+    @property
+    def in_doubt(self) -> bool:
+        """Whether a better baseline may show progress that, up to the first rise, is not clear."""
+        hinted = any(run.progress > run.error for run in self.stable if run.error)
+        return self.best is None and hinted and any(run.rose for run in self.told)
+
+    @property
+    def saturated(self) -> bool:
+        """Whether a larger step size would take no longer steps."""
+        return any(run.losses.saturated for run in self.stable)
+
     def at(self, step_size: float) -> list[Run]:
         """The runs at `step_size` that were given all the steps, on any seed."""
         return [run for run in self.runs if run.step_size == step_size and run.full]

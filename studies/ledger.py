@@ -1,8 +1,9 @@
 """A study's trials as they come in, and the evidence that they give."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import pairwise
 
 from halfstep.studies import baseline
 from halfstep.studies.baseline import Baseline
@@ -112,6 +113,8 @@ class Ledger:
             for entry in self.entries
             if entry.rungs and entry.proposal.purpose != "baseline"
         }
+        if fallback.spread:
+            runs = _beside_neighbours(runs)
         evidence = Evidence(list(runs.values()), edge_exists=self.plan.traits.sharp)
         return evidence, dict(zip(runs, evidence.verdicts, strict=True))
 
@@ -124,3 +127,13 @@ class Ledger:
             full=task.steps == self.plan.steps and not entry.running,
             primary=task.seed == self.plan.seed,
         )
+
+
+def _beside_neighbours(runs: dict[int, Run]) -> dict[int, Run]:
+    """Tell each finished run how close to it the nearer of its neighbours ended."""
+    ordered = sorted((n for n in runs if runs[n].finished), key=lambda n: runs[n].step_size)
+    runs = dict(runs)
+    for pair in pairwise(ordered):
+        gap = abs(runs[pair[0]].progress - runs[pair[1]].progress)
+        runs |= {n: replace(runs[n], apart=min(runs[n].apart, gap)) for n in pair}
+    return runs

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 CURVE_POINTS = 16
 TAIL_SHARE = 0.1
+LEAST_FOR_NOISE = 5
+"""Fewer losses than this show no noise of their own."""
 
 Ending = Literal["complete", "not_finite", "stopped", "failed", "abandoned"]
 
@@ -73,7 +75,7 @@ def summarise(
         peak=float(values.max()),
         mean=_mean(values),
         tail=_mean(tail),
-        tail_error=_scatter(values[-max(tail.size, 5) :]) / math.sqrt(tail.size),
+        tail_error=_scatter(values[-max(tail.size, LEAST_FOR_NOISE) :]) / math.sqrt(tail.size),
         scatter=_scatter(values),
         curve=tuple(zip(at[shown].tolist(), values[shown].tolist(), strict=True)),
         message=message,
@@ -94,7 +96,7 @@ def _mean(values: NDArray[np.float64]) -> float:
 
 def _scatter(values: NDArray[np.float64]) -> float:
     """Estimate the noise from second differences, which a steady trend does not enter."""
-    if values.size < 5:
+    if values.size < LEAST_FOR_NOISE:
         return 0.0
     quarter = values / 4
     bends = quarter[2:] - 2 * quarter[1:-1] + quarter[:-2]

@@ -47,7 +47,27 @@ class LossSummary(Record):
     at_recommended: float | None = None
 
 
-class StudyResult(Record):
+class Shown(Record):
+    """A result that can draw itself, also in a notebook."""
+
+    def plot(self: Any, name: str | None = None) -> Any:
+        """One of its figures, by default the first, as a Plotly figure."""
+        from halfstep.studies.report import plot
+
+        return plot(self, name)
+
+    def _repr_html_(self: Any) -> str:
+        from halfstep.studies.report.api import answer_html
+
+        return answer_html(self)
+
+    def _ipython_display_(self: Any) -> None:
+        from halfstep.studies.report import show
+
+        show(self)
+
+
+class StudyResult(Shown):
     """The answer of a study. What was not found is null."""
 
     kind: Literal["study"] = "study"

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from halfstep.studies.baseline import Baseline
-from halfstep.studies.losses import Losses
+from halfstep.studies.losses import LEAST_FOR_NOISE, Losses
 from halfstep.studies.results import Verdict
 
 CLEAR = 6.0
@@ -36,6 +36,8 @@ class Run:
     """Whether it was given all the steps."""
     primary: bool = True
     """Whether it has the study's own seed."""
+    apart: float = math.inf
+    """How far its end lies from a neighbour's: training can erase the spread between starts."""
 
     @cached_property
     def finished(self) -> bool:
@@ -54,14 +56,28 @@ class Run:
 
     @cached_property
     def error(self) -> float:
-        """The standard error of `progress`. Too few losses show no noise of their own."""
-        own = self.losses.tail_error if self.losses.count >= 5 else self.baseline.scatter
-        return math.hypot(own, self.baseline.error)
+        """The standard error of `progress`."""
+        return math.hypot(self.losses.tail_error, self._shared_error)
+
+    @property
+    def _shared_error(self) -> float:
+        """The error that more losses of this run would not lessen."""
+        return math.hypot(self.baseline.error, min(self.baseline.spread, self.apart))
 
     @cached_property
     def clear(self) -> bool:
-        """Whether it finished with clear progress."""
-        return self.finished and self.progress > CLEAR * self.error + self.rounding
+        """Whether it finished with clear progress, which noisy losses may show only as a whole."""
+        losses = self.losses
+        if not self.finished or losses.mean is None:
+            return False
+        if self.progress > CLEAR * self.error + self.rounding:
+            return True
+        noise = losses.scatter / math.sqrt(losses.count)
+        error = math.hypot(noise, self._shared_error)
+        overall = self.baseline.value - losses.mean > CLEAR * error + self.rounding
+        below_all = self.baseline.lowest - losses.mean > CLEAR * math.hypot(noise, self.apart)
+        agreed = overall or below_all or fell(losses)
+        return agreed and self.progress > 2 * self.error + self.rounding
 
     @property
     def rose(self) -> bool:
@@ -83,6 +99,13 @@ class Run:
     def lost(self, smaller: "Run") -> bool:
         """Whether it keeps clearly less than half of the progress of `smaller`."""
         return self.progress < smaller.progress / 2 - 2 * smaller.error
+
+
+def fell(losses: Losses) -> bool:
+    """Whether a run's own curve clearly falls. Its first loss alone may be a hard batch."""
+    if losses.tail is None or losses.count < LEAST_FOR_NOISE:
+        return False
+    return min(loss for _, loss in losses.curve[:2]) - losses.tail > CLEAR * losses.scatter
 
 
 def judge(runs: Sequence[Run]) -> list[Verdict]:

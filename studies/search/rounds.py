@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies import baseline
+from halfstep.studies.baseline import PROBE_STEP_SIZES, next_probe
 from halfstep.studies.ledger import Ledger
 from halfstep.studies.search.ending import Ending
 from halfstep.studies.search.opening import opening
 from halfstep.studies.search.plan import Proposal
-from halfstep.studies.verdict import CLEAR
+from halfstep.studies.verdict import fell
+
+Rounds = Iterator[list[Proposal]]
 
 IGNORED = (
     "the loss ignores the step size: it fell just as it does at {:g}, which is too small to train."
@@ -16,39 +18,45 @@ IGNORED = (
 )
 
 
-def rounds(ledger: Ledger) -> Iterator[list[Proposal]]:
+def rounds(ledger: Ledger) -> Rounds:
     """Yield each round. The ledger must hold its losses before the next is asked for."""
-    plan = ledger.plan
-    measured = not plan.traits.measures_start
-    if measured:
-        yield from _measure_baseline(ledger, plan.seed)
-        if ledger.start is None:
-            return
-    for proposals in opening(ledger):
+    if ledger.plan.traits.measures_start:
+        yield from _search(ledger)
+        return
+    yield from _measure_baseline(ledger, ledger.plan.seed)
+    if ledger.start is None:
+        return
+    for proposals in _search(ledger):
         yield proposals
-        if measured:
-            _refuse_ignored_step_size(ledger)
-    while plan.search.refine and (proposals := Ending(ledger).next_round()):
-        yield proposals
-        if measured:
-            _refuse_ignored_step_size(ledger)
-            for seed in _seeds_in_doubt(ledger, len(proposals)):
+        _refuse_ignored_step_size(ledger)
+        if proposals and proposals[0].bracket is None:
+            for seed in (ledger.plan.seed, *_seeds_in_doubt(ledger, len(proposals))):
                 yield from _measure_baseline(ledger, seed)
 
 
-def _measure_baseline(ledger: Ledger, seed: int) -> Iterator[list[Proposal]]:
-    low = ledger.plan.search.low
-    while not baseline.settled(probes := ledger.probes(seed)):
-        failures = sum(probe.ending == "failed" for probe in probes)
-        if failures == len(baseline.PROBE_STEP_SIZES):
-            if seed != ledger.plan.seed or failures < len(probes):
+def _search(ledger: Ledger) -> Rounds:
+    yield from opening(ledger)
+    while ledger.plan.search.refine and (proposals := Ending(ledger).next_round()):
+        yield proposals
+
+
+def _measure_baseline(ledger: Ledger, seed: int) -> Rounds:
+    """Probe until the baseline is known as well as the runs so far require."""
+    plan = ledger.plan
+    while True:
+        failed = [probe for probe in ledger.probes(seed) if probe.ending == "failed"]
+        sound = [probe for probe in ledger.probes(seed) if probe.ending != "failed"]
+        if len(failed) == len(PROBE_STEP_SIZES):
+            if sound or seed != plan.seed:
                 return
-            raise InputError(f"the training failed at every try: {probes[-1].message}")
-        tiny = baseline.PROBE_STEP_SIZES[failures]
+            raise InputError(f"the training failed at every try: {failed[-1].message}")
+        length = next_probe(sound, in_doubt=ledger.evidence.in_doubt)
+        if length is None:
+            return
+        (step_size,) = plan.bounded([PROBE_STEP_SIZES[len(failed)]])
         # The user's lower bound may well train, and then only the first loss is near the start.
-        count = 1 if low and low > baseline.PROBE_STEP_SIZES[-1] else baseline.PROBE_LOSSES
-        (step_size,) = ledger.plan.bounded([tiny])
-        yield [Proposal("baseline", step_size, seed, max_losses=count)]
+        trains = step_size > PROBE_STEP_SIZES[-1]
+        yield [Proposal("baseline", step_size, seed, max_losses=1 if trains else length)]
 
 
 def _seeds_in_doubt(ledger: Ledger, latest: int) -> list[int]:
@@ -63,15 +71,9 @@ def _seeds_in_doubt(ledger: Ledger, latest: int) -> list[int]:
 
 
 def _refuse_ignored_step_size(ledger: Ledger) -> None:
-    evidence, tiny = ledger.evidence, baseline.PROBE_STEP_SIZES[0]
-    if evidence.near_best and evidence.near_best[0].step_size <= tiny:
+    """Training goes on at a step size too small for it, or alike at every step size."""
+    evidence, tiny = ledger.evidence, PROBE_STEP_SIZES[0]
+    at_tiny = [run.losses for run in evidence.near_best if run.step_size <= tiny]
+    alike = len(evidence.told) > 1 and len({run.losses.curve for run in evidence.told}) == 1
+    if any(map(fell, at_tiny + (ledger.probes(ledger.plan.seed) if alike else []))):
         raise InputError(IGNORED.format(tiny))
-    probe = ledger.probes(ledger.plan.seed)[-1]
-    if probe.tail is None or probe.curve[0][1] - probe.tail <= CLEAR * probe.scatter:
-        return
-    if len(evidence.stable) > 1 and evidence.best is not None:
-        lowest, highest = evidence.stable[0], evidence.stable[-1]
-        if lowest.losses.curve == highest.losses.curve and len(evidence.stable) == len(
-            evidence.told
-        ):
-            raise InputError(IGNORED.format(tiny))

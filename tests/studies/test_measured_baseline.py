@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from curves import decay, descent, holds, noisy
+from curves import decay, descent, holds, noisy, sgd
 
 from halfstep.studies import HalfstepError, tune
 
@@ -167,3 +167,30 @@ def test_a_large_constant_does_not_change_adams_answer(shared_data):
         return result.outcome, result.gamma_div, result.recommended
 
     assert adam(1e6) == adam(0)
+
+
+@pytest.mark.parametrize("seed", [None, 0, 1, 2])
+@pytest.mark.parametrize("start", ["zero", "trained", "random"])
+@pytest.mark.parametrize("report", ["step", "epoch", "end"])
+def test_sgd_has_about_one_edge_however_it_starts_and_reports(report, start, seed):
+    seeds = None if seed is None else np.random.default_rng(seed)
+    result = tune(sgd(report, start, seeds))
+    # The full batch's edge is 2/L = 0.5. A trained start has less progress to lose.
+    assert result.outcome == "edge_found"
+    assert (0.125 if start == "trained" else 0.4) <= result.gamma_div <= 0.75
+
+
+def test_batches_of_two_are_not_too_noisy():
+    assert 0.1 < tune(sgd("step", batch=2)).gamma_div < 0.3
+
+
+@pytest.mark.parametrize("count", [1, 8, 200])
+@pytest.mark.parametrize("seed", range(8))
+def test_random_starts_that_never_train_are_no_progress(count, seed):
+    rng = np.random.default_rng(seed)
+
+    def train(step_size):
+        losses = rng.chisquare(10) * (1 + 0.1 * rng.standard_normal(count))
+        return losses if step_size < 1 else [math.nan]
+
+    assert tune(train).recommended is None

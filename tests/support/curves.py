@@ -33,3 +33,30 @@ def decay(step_size):
 def holds(result, edge, slack=0.0):
     """Whether the result's bracket holds `edge`."""
     return result.largest_stable <= edge * (1 + slack) and edge * (1 - slack) <= result.gamma_div
+
+
+def sgd(report, start="zero", seeds=None, batch=16):
+    """Eight epochs of SGD on least squares, reporting each step, epoch, or only the end.
+
+    With `seeds`, a random generator, each call draws its own start and batches.
+    """
+    rng = np.random.default_rng(0)
+    features = rng.standard_normal((512, 10)) * np.linspace(0.3, 2, 10)
+    target = features @ rng.standard_normal(10) + 0.5 * rng.standard_normal(512)
+    solution = np.linalg.lstsq(features, target)[0]
+
+    def train(step_size):
+        draw = seeds or np.random.default_rng(1)
+        starts = {"zero": np.zeros(10), "trained": solution + 0.08}
+        weights = starts[start] if start in starts else draw.standard_normal(10)
+        for _ in range(8):
+            losses = []
+            for rows in draw.permutation(512).reshape(-1, batch):
+                error = features[rows] @ weights - target[rows]
+                losses.append(error @ error / (2 * batch))
+                weights = weights - step_size * error @ features[rows] / batch
+            yield from {"step": losses, "epoch": [np.mean(losses)], "end": []}[report]
+        if report == "end":
+            yield np.mean((features @ weights - target) ** 2) / 2
+
+    return train
