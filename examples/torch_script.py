@@ -18,7 +18,7 @@ args = parser.parse_args()
 
 torch.manual_seed(0)
 inputs = torch.randn(2048, 2)
-classes = ((inputs.norm(dim=1) * 2 + torch.atan2(*inputs.T)) % 3).long()
+classes = (inputs.norm(dim=1) * 1.25).long().clamp(max=2)  # Three rings.
 
 torch.manual_seed(args.seed)
 model = nn.Sequential(nn.Linear(2, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 3))
