@@ -4,13 +4,14 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from sqlalchemy import select
 
 from halfstep.service.core import Service
 from halfstep.service.db.tables import jobs
+from halfstep.service.errors import NotFoundError
 from halfstep.service.shapes import ENDED
 from halfstep.service.webhooks import deliver
 
@@ -95,6 +96,7 @@ def _apply_retention(service: Service, before: float) -> None:
     with service.db.read() as connection:
         expired = connection.scalars(old).all()
     for job_id in expired:
-        service.jobs.delete(job_id)
+        with suppress(NotFoundError):
+            service.jobs.delete(job_id)
         log.info("job expired", extra={"job": job_id})
     service.datasets.expire(before)

@@ -43,9 +43,11 @@ def run_here(
         )
         check(spec, context)
         claim = _claim(service, spec, upload, resume)
+        heartbeat = Heartbeat(service, claim, on_lost=interrupt)
         try:
-            failure = run_attempt(Heartbeat(service, claim, on_lost=interrupt), context)
+            failure = run_attempt(heartbeat, context)
         except KeyboardInterrupt:
+            service.queue.renew(claim, heartbeat.progress)
             _cancel(service, claim)
             raise
         if isinstance(failure, InputError):

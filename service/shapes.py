@@ -141,6 +141,7 @@ class Told(Record):
 def build_models(base: type[Record] = Record) -> None:
     """Build every imported model now. A server would otherwise do so in many threads at once."""
     for model in base.__subclasses__():
+        model.model_config["defer_build"] = False
         model.model_rebuild()
         build_models(model)
 

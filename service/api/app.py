@@ -14,6 +14,8 @@ from halfstep.service.api.metrics import Observer, registry_of
 from halfstep.service.api.refusals import REFUSALS, handle_errors
 from halfstep.service.api.state import Server, TheService
 from halfstep.service.shapes import build_models
+from halfstep.service.web import routes as web
+from halfstep.service.web.site import site_routes
 from halfstep.studies.catalog import catalog
 
 # Only so that the OpenAPI document asks for the token: the gate is what checks it.
@@ -47,15 +49,15 @@ def create_app(server: Server, token: str | None, hosts: Iterable[str] = ()) -> 
         summary="Finds the step size at which training diverges, and a measured one to train with.",
         version="1",
         lifespan=server.lifespan,
+        docs_url=None,
         redoc_url=None,
-        swagger_ui_oauth2_redirect_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.server, app.state.registry = server, registry_of(server.service)
     app.add_api_route("/healthz", check_health, tags=["server"])
-    for router in (jobs.router, datasets.router, schedules.router, about):
+    for router in (jobs.router, datasets.router, schedules.router, web.router, about):
         app.include_router(router, dependencies=[BEARER], responses=REFUSALS)
-    app.router.routes.extend(Dashboard(server.service.trials).routes())
+    app.router.routes.extend([*site_routes(), *Dashboard(server.service.trials).routes()])
     handle_errors(app)
     app.add_middleware(Gate, token=token, hosts=[*hosts, *server.service.config.allowed_hosts])
     app.add_middleware(Observer, registry=app.state.registry)

@@ -7,7 +7,7 @@ import anyio
 from fastapi import APIRouter, Path, Request
 
 from halfstep.service.api.bodies import limited_body
-from halfstep.service.api.state import TheService
+from halfstep.service.api.state import TheServer, TheService
 from halfstep.service.shapes import NAME, Dataset
 
 router = APIRouter(prefix="/api/v1/datasets", tags=["datasets"])
@@ -18,13 +18,14 @@ _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "bi
 
 
 @router.put("/{name}", openapi_extra={"requestBody": {"required": True, "content": _FILE}})
-async def put_dataset(name: NewName, request: Request, service: TheService) -> Dataset:
+async def put_dataset(name: NewName, request: Request, server: TheServer) -> Dataset:
     """Upload a file, as the raw body: `curl -T FILE`. Each upload is a new version."""
-    with service.datasets.draft(name) as draft:
+    datasets = server.service.datasets
+    with datasets.draft(name) as draft:
         async with await anyio.open_file(draft, "wb") as file:
             async for chunk in limited_body(request, "upload_mb"):
                 await file.write(chunk)
-        return await anyio.to_thread.run_sync(service.datasets.keep, name, draft)
+        return await anyio.to_thread.run_sync(datasets.keep, name, draft, limiter=server.checking)
 
 
 @router.get("")

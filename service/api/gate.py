@@ -80,7 +80,8 @@ class Gate:
             reply.set_cookie(
                 self._cookie, self._session, COOKIE_SECONDS, secure=secure, httponly=True
             )
-        elif not self._knows(request):
+        # To a browser, the page itself says what to do.
+        elif "text/html" not in request.headers.get("accept", ""):
             return refuse(
                 401, "this link is wrong or has expired; `halfstep token --link` prints one"
             )

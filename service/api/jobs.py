@@ -45,7 +45,9 @@ async def submit_job(
     idempotency_key: Annotated[str | None, Header(max_length=255)] = None,
 ) -> Job:
     """Queue a study, run or comparison. The same `Idempotency-Key` again gives the same job."""
-    job = await to_thread.run_sync(server.service.jobs.submit, spec, idempotency_key)
+    job = await to_thread.run_sync(
+        server.service.jobs.submit, spec, idempotency_key, limiter=server.checking
+    )
     server.supervisor.wake()
     response.headers["Location"] = f"{router.prefix}/{job.id}"
     return await _wait(server, request, job.id, wait) if wait else job

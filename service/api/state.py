@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Annotated
 
-from anyio import to_thread
+from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Request
 
 from halfstep.service.chores import chores
@@ -25,6 +25,8 @@ class Server:
         self.service = service
         self.supervisor = Supervisor(service, self.changed)
         self.closing = False
+        # Checks of large data queue here, so that they leave threads for the other requests.
+        self.checking = CapacityLimiter(32)
         self._waiters: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
 
     @asynccontextmanager

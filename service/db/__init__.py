@@ -19,7 +19,7 @@ from sqlalchemy import (
     make_url,
     select,
 )
-from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from halfstep.optimizers.errors import HalfstepError, InputError
@@ -31,6 +31,8 @@ _NOW = {
     "sqlite": "((julianday('now') - 2440587.5) * 86400)",
     "postgresql": "extract(epoch from statement_timestamp())::float8",
 }
+# Without these, a database that falls silent holds its callers for many minutes.
+_PATIENCE = {"connect_timeout": "5", "keepalives_idle": "5", "tcp_user_timeout": "10000"}
 
 
 def sqlite_url(path: Path) -> URL:
@@ -51,7 +53,7 @@ def postgres_url(text: str) -> URL:
         import psycopg  # noqa: F401
     except ImportError:
         raise InputError("PostgreSQL needs halfstep's `postgres` extra", "database") from None
-    return url.set(drivername="postgresql+psycopg", query={"connect_timeout": "5", **url.query})
+    return url.set(drivername="postgresql+psycopg", query={**_PATIENCE, **url.query})
 
 
 def first(connection: Connection, query: Executable) -> RowMapping | None:
@@ -93,7 +95,8 @@ class Database:
         while error is not None:
             if _disk_is_full(error):
                 return DiskFullError("the disk is full, so nothing was stored; free some space")
-            if isinstance(error, OperationalError | InterfaceError | PoolTimeoutError):
+            ours = isinstance(error, DataError | IntegrityError)
+            if isinstance(error, DBAPIError | PoolTimeoutError) and not ours:
                 cause = str(getattr(error, "orig", error)).partition("\n")[0]
                 return UnavailableError(f"cannot use the database {self}: {cause}")
             error = error.__cause__

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, inspect, text
 
 from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.db import Database
-from halfstep.service.db.tables import REVISION, VERSION_TABLE
+from halfstep.service.db.tables import REVISIONS, VERSION_TABLE
 from halfstep.studies.storage import TrialStore
 
 
@@ -14,15 +14,15 @@ def prepare(database: Database, trials: TrialStore) -> None:
     """Create or migrate the tables."""
     with database.read() as connection:
         revision = _revision(connection)
-    if revision and revision > REVISION:
+    if revision and revision not in REVISIONS:
         raise HalfstepError(
             f"the database {database} has format {revision}, from a newer halfstep; this one"
-            f" reads up to {REVISION}. Upgrade halfstep. The database was not changed."
+            f" reads up to {REVISIONS[-1]}. Upgrade halfstep. The database was not changed."
         )
-    if revision != REVISION or not (database.shared or _exists(trials)):
+    if revision != REVISIONS[-1] or not (database.shared or _exists(trials)):
         with database.write("schema") as connection:
             trials.create()
-            if _revision(connection) != REVISION:
+            if _revision(connection) != REVISIONS[-1]:
                 _migrate(connection)
 
 

@@ -155,7 +155,9 @@ class Exchange:
                 if task := turn.task(lease):
                     stream = LossStream(task, maximize=turn.job["spec"]["problem"]["maximize"])
                     stream.extend(math.nan if x is None else float(x) for x in report.losses)
-                    turn.study.tell(task, stream.losses(report.error))
+                    turn.study.tell(
+                        task, stream.losses(report.error and f"the worker says: {report.error}")
+                    )
                 turn.change(lease, state="told")
                 turn.store()
             return Told(number=lease["trial"])

@@ -76,12 +76,11 @@ class Queue:
         row = first(connection, begun)
         return Claim.of(row) if row else None
 
-    def renew(self, claim: Claim, progress: Progress) -> bool:
-        """Extend the lease, and store the progress. False means that the claim is lost."""
+    def renew(self, claim: Claim, progress: Progress | None = None) -> bool:
+        """Extend the lease, and store any progress. False means that the claim is lost."""
+        news = {"progress": progress.model_dump(mode="json")} if progress else {}
         alive = {"state": "running", "error": None, "finished_at": None}
-        return self._change(
-            claim, lease_until=self._lease, progress=progress.model_dump(mode="json"), **alive
-        )
+        return self._change(claim, lease_until=self._lease, **alive, **news)
 
     def hand_back(self, claim: Claim, **more: int) -> None:
         """Queue a job again, whose process has ended."""
@@ -118,7 +117,7 @@ class Queue:
         progress: Progress | None = None,
     ) -> None:
         """Store the result or error, with its schedule's answer and its webhook calls."""
-        row = first(connection, select(jobs).where(claim.held))
+        row = first(connection, select(jobs).where(claim.held).with_for_update())
         if row is None:
             return
         if result and row["schedule"]:

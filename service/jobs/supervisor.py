@@ -4,8 +4,8 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
 
 import psutil
 
@@ -23,8 +23,15 @@ POLL_SECONDS = 0.5
 log = logging.getLogger("halfstep")
 
 
+@dataclass(eq=False)
+class _Slot:
+    claim: Claim
+    halting: threading.Event = field(default_factory=threading.Event)
+    over: threading.Event = field(default_factory=threading.Event)
+
+
 class Supervisor:
-    """Runs `workers` jobs at a time, and beside them one small job."""
+    """Runs `workers` jobs at a time, and while all of those are large, one small job too."""
 
     def __init__(self, service: Service, on_change: Callable[[str], None]) -> None:
         self._service, self._on_change = service, on_change
@@ -32,7 +39,7 @@ class Supervisor:
         megabytes = service.config.limits.job_memory_mb
         self._memory = int(megabytes * 2**20 if megabytes else 0.8 * psutil.virtual_memory().total)
         self._threads = CONTEXT.RawValue("i", 1)
-        self._slots: dict[str, _Slot] = {}
+        self._slots: set[_Slot] = set()
         self._dispatcher = Chore(service, self._dispatch, POLL_SECONDS)
         self._recovery = Chore(service, self._recover, POLL_SECONDS)
         service.reading = partial(read_apart, self._memory)
@@ -48,93 +55,100 @@ class Supervisor:
 
     def halt(self, job_id: str) -> None:
         """End the process of a job that has been cancelled or deleted, if it runs here."""
-        if slot := self._slots.get(job_id):
-            slot.halting.set()
-            slot.thread.join(timeout=5)
+        for slot in self._slots.copy():
+            if slot.claim.id == job_id:
+                slot.halting.set()
+                slot.over.wait(timeout=5)
         self._on_change(job_id)
 
     def stop(self) -> None:
         """Stop every process, and hand its job back for the next server."""
         self._dispatcher.stop()
         self._recovery.stop()
-        slots = list(self._slots.values())
+        slots = self._slots.copy()
         for slot in slots:
             slot.halting.set()
         for slot in slots:
-            slot.thread.join()
+            slot.over.wait()
 
     def _dispatch(self) -> None:
-        while len(slots := list(self._slots.values())) <= self._workers:
-            large = sum(not slot.claim.small for slot in slots)
-            # Small jobs alone leave the extra slot idle: it would only make them share cores.
-            if len(slots) == self._workers and large < self._workers:
-                break
-            claim = self._service.queue.claim_next(only_small=large == self._workers)
-            if claim is None:
-                break
-            slot = self._slots[claim.id] = _Slot(claim, self._see_through)
+        while claim := self._claim():
+            slot = _Slot(claim)
+            self._slots.add(slot)
             self._share_cores()
-            slot.thread.start()
+            threading.Thread(target=self._see_through, args=(slot,)).start()
         self._share_cores()
+
+    def _claim(self) -> Claim | None:
+        slots = self._slots.copy()
+        if len(slots) < self._workers:
+            return self._service.queue.claim_next()
+        if not any(slot.claim.small for slot in slots):
+            return self._service.queue.claim_next(only_small=True)
+        return None
 
     def _share_cores(self) -> None:
         self._threads.value = max(cores() // max(len(self._slots), 1), 1)
 
     def _recover(self) -> None:
-        for job_id in self._service.queue.recover(list(self._slots)):
+        for job_id in self._service.queue.recover([slot.claim.id for slot in self._slots.copy()]):
             log.info("job taken over", extra={"job": job_id})
             self.wake()
 
-    def _see_through(self, slot: "_Slot") -> None:
-        claim = slot.claim
-        log.info("job started", extra={"job": claim.id, "attempt": claim.attempt})
+    def _see_through(self, slot: _Slot) -> None:
+        log.info("job started", extra={"job": slot.claim.id, "attempt": slot.claim.attempt})
         # If this fails, the lease runs out and the job is taken up again.
-        with guarded(self._service, job=claim.id):
-            self._run(claim, slot.halting)
-        if self._slots.get(claim.id) is slot:
-            del self._slots[claim.id]
+        with guarded(self._service, job=slot.claim.id):
+            self._run(slot)
+        self._slots.remove(slot)
         self.wake()
-        self._on_change(claim.id)
+        self._on_change(slot.claim.id)
+        slot.over.set()
 
-    def _run(self, claim: Claim, halting: threading.Event) -> None:
-        queue = self._service.queue
+    def _run(self, slot: _Slot) -> None:
+        service, claim = self._service, slot.claim
         if claim.runs_commands and claim.attempt > 1:
             kill_orphans(claim.id)
-        child = Child(work, self._service.home, self._service.cluster, claim, self._threads)
-        excess = self._watch(child, halting)
+        child = Child(work, service.home, service.cluster, claim, self._threads)
+        excess = self._watch(child, slot)
         status = child.close()
         if claim.runs_commands:
             kill_orphans(claim.id)
         if excess:
-            queue.finish(claim, error=excess)
-        elif halting.is_set():
-            queue.hand_back(claim)
+            service.queue.finish(claim, error=excess)
+        elif slot.halting.is_set():
+            service.queue.hand_back(claim)
+        elif status == STORAGE_FAILED:
+            service.queue.died(claim, "the database could not be written; see the server's log")
         elif status:
-            stored = "the database could not be written; see the server's log"
-            queue.died(claim, stored if status == STORAGE_FAILED else describe_status(status))
-        state = queue.tidy(claim.id, after=claim)
+            service.queue.died(claim, describe_status(status))
+        state = service.queue.tidy(claim.id, after=claim)
         log.info("job process ended", extra={"job": claim.id, "state": state, "status": status})
 
-    def _watch(self, child: Child, halting: threading.Event) -> str | None:
+    def _watch(self, child: Child, slot: _Slot) -> str | None:
         """Wait for the process to end, or end it. Returns the limit that it passed, if any."""
-        seconds = self._service.config.limits.job_seconds
-        began, excess = time.monotonic(), None
-        for look in count(1):
+        began = checked = time.monotonic()
+        excess = None
+        while not (excess or slot.halting.is_set()):
             if child.wait(LOOK_SECONDS):
                 return None
-            if time.monotonic() - began > seconds:
-                excess = f"it ran for more than {seconds:g} s, the server's limits.job_seconds"
-            elif look % 5 == 0 and child.memory() > self._memory:
-                megabytes = self._memory // 2**20
-                excess = f"it took more than {megabytes:,} MB, the server's limits.job_memory_mb"
-            if excess or halting.is_set():
-                break
+            if time.monotonic() - checked > POLL_SECONDS:
+                checked = time.monotonic()
+                excess = self._excess(checked - began, child.memory())
+                self._vouch_for(slot)
         child.halt()
         return excess
 
+    def _excess(self, seconds: float, memory: int) -> str | None:
+        if seconds > (most := self._service.config.limits.job_seconds):
+            return f"it ran for more than {most:g} s, the server's limits.job_seconds"
+        if memory > self._memory:
+            megabytes = self._memory // 2**20
+            return f"it took more than {megabytes:,} MB, the server's limits.job_memory_mb"
+        return None
 
-class _Slot:
-    def __init__(self, claim: Claim, run: Callable[["_Slot"], None]) -> None:
-        self.claim = claim
-        self.halting = threading.Event()
-        self.thread = threading.Thread(target=run, args=(self,), name=f"job {claim.id}")
+    def _vouch_for(self, slot: _Slot) -> None:
+        """Renew the lease from here too, since a long call into C silences the job's heartbeat."""
+        with guarded(self._service, job=slot.claim.id):
+            if not self._service.queue.renew(slot.claim):
+                slot.halting.set()

@@ -9,7 +9,8 @@ from samples import QUICK, write_table
 
 from halfstep.service.api.examples import SPECS
 
-CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+CONFORMS = ("status_code", "content_type", "response_schema")
+CHECKS = ",".join(["not_a_server_error", *(f"{part}_conformance" for part in CONFORMS)])
 # Generated jobs may be huge, and generated waits long.
 LIMITS = "workers = 1\n[limits]\njob_seconds = 1\njob_memory_mb = 1000"
 

@@ -1,1 +1,1 @@
-"""Alembic migrations. Revisions are numbered, so that a later one sorts later."""
+"""Alembic migrations. Each is also listed in `tables.REVISIONS`."""

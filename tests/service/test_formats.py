@@ -1,0 +1,146 @@
+"""Creating, migrating, backing up and copying the database."""
+
+import shutil
+import sqlite3
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from live_server import HALFSTEP, LiveServer, environment, eventually
+from postgres import PASSWORD, free_port
+from samples import ENDLESS, QUICK, commands_config, essence, on_table, write_table
+from sqlalchemy import text
+
+from halfstep.optimizers.errors import HalfstepError
+from halfstep.service.core import Service
+from halfstep.service.db.tables import REVISIONS, VERSION_TABLE, metadata
+from halfstep.service.errors import ConflictError
+from halfstep.service.home import Home
+from halfstep.service.jobs.attempt import Heartbeat, run_attempt
+from halfstep.service.jobs.records import server_context
+from halfstep.service.transfer import back_up, copy_to_postgres
+
+FORMATS = Path(__file__).with_name("formats")
+
+
+def run_next(service):
+    claim = service.queue.claim_next()
+    data = claim.dataset_file and service.files.find(claim.dataset_file)
+    run_attempt(Heartbeat(service, claim, lambda: None), server_context(service.home, None, data))
+    return service.jobs.get(claim.id)
+
+
+def test_the_migrations_give_the_tables_that_the_code_expects(service):
+    def ours(name, kind, parents):
+        return kind != "table" or name in metadata.tables
+
+    with service.db.read() as connection:
+        options = {"version_table": VERSION_TABLE, "include_name": ours}
+        migrated = MigrationContext.configure(connection, opts=options)
+        assert compare_metadata(migrated, metadata) == []
+        assert migrated.get_current_revision() == REVISIONS[-1]
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_a_stored_home_of_each_format_still_works(tmp_path, revision):
+    home = shutil.copytree(FORMATS / revision, tmp_path / "home")
+    for dump in home.glob("*.sql"):
+        with closing(sqlite3.connect(dump.with_suffix(".db"))) as connection:
+            connection.executescript(dump.read_text())
+    with Service(Home(home)).prepared() as service:
+        old = service.schedules.recommendation("nightly")
+        assert len(service.jobs.trials(old.job).trials) == old.trials
+        new = run_next(service)
+    assert new.result["gamma_div"] == pytest.approx(old.gamma_div, rel=0.02)
+    assert new.result["drift"]["previous_job"] == old.job
+
+
+def test_a_newer_database_is_refused_untouched(service, open_service):
+    with service.db.write() as connection:
+        connection.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = '9999'"))
+    service.close()
+    before = {path: path.read_bytes() for path in service.home.path.glob("*.db*")}
+    with pytest.raises(HalfstepError, match="newer halfstep"):
+        open_service()
+    assert {path: path.read_bytes() for path in service.home.path.glob("*.db*")} == before
+
+
+def test_many_can_open_a_new_home_at_once(tmp_path, database):
+    def open_and_submit(_):
+        with Service(Home(tmp_path / "home"), database).prepared() as service:
+            return service.jobs.trials(service.jobs.submit(QUICK).id).total
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(open_and_submit, range(8))) == [0] * 8
+
+
+def test_a_damaged_file_is_named(tmp_path):
+    (tmp_path / "halfstep.db").write_bytes(b"not a database" * 100)
+    with pytest.raises(HalfstepError, match=r"halfstep\.db: file is not a database"):
+        Service(Home(tmp_path)).prepared()
+
+
+def test_a_database_that_cannot_be_used_is_named_without_its_password(tmp_path, postgres):
+    wrong = {
+        postgres.url("absent"): 'database "absent" does not exist',
+        postgres.url("postgres").replace(PASSWORD, f"{PASSWORD}!"): "authentication failed",
+        f"postgresql://me@127.0.0.1:{free_port()}/name?password={PASSWORD}": "127.0.0.1",
+        f"mysql://me:{PASSWORD}@127.0.0.1/name": "postgresql://",
+        f"postgresql://me:a@{PASSWORD}@127.0.0.1/name": "%40",
+        PASSWORD: "postgresql://",
+    }
+    for url, words in wrong.items():
+        with pytest.raises(HalfstepError, match=words) as refusal:
+            Service(Home(tmp_path), url).prepared()
+        assert PASSWORD not in str(refusal.value)
+
+
+def test_a_backup_taken_while_serving_is_a_working_home(site, tmp_path):
+    edge = write_table(tmp_path / "table.csv")
+    site.client.datasets.put("backed-up", tmp_path / "table.csv")
+    ended = site.client.tune(QUICK).optuna_study
+    running = site.client.jobs.submit(ENDLESS)
+    eventually(site.job_processes)
+    assert site.run("backup", str(tmp_path / "backup")).returncode == 0
+    with Service(Home(tmp_path / "backup")).prepared() as copy:
+        assert essence(copy, ended) == essence(site.client, ended)
+        assert copy.jobs.get(running.id).state == "running"
+        copy.jobs.submit(on_table("backed-up"))
+        assert run_next(copy).result["gamma_div"] == pytest.approx(edge, rel=0.02)
+    with pytest.raises(HalfstepError, match="exists already"):
+        back_up(Home(site.home), tmp_path / "backup")
+
+
+def test_a_home_is_copied_into_postgres_whole(tmp_path, postgres):
+    home, url = Home(tmp_path / "old"), postgres.new_database()
+    home.create()
+    (home.path / "config.toml").write_text(commands_config(tmp_path / "project"))
+    edge = write_table(tmp_path / "table.csv")
+    with Service(home).prepared() as old:
+        old.datasets.put("table", tmp_path / "table.csv")
+        old.schedules.put("nightly", "@yearly", on_table("table", search="hyperband"))
+        old.schedules.run("nightly")
+        old.jobs.submit({"problem": {"name": "command", "command": "train"}})
+        study, command = run_next(old), run_next(old)
+        waiting = old.jobs.submit(on_table("table"))
+        done = subprocess.run(
+            [*HALFSTEP, "copy", url], env=environment(home.path), capture_output=True
+        )
+        assert done.stdout.startswith(b"Copied 3 jobs"), done.stderr
+
+        with LiveServer(tmp_path / "new", database=url) as server:
+            new = server.client
+            for job in (study, command):
+                assert new.jobs.get(job.id) == job
+                assert new.jobs.trials(job.id) == old.jobs.trials(job.id)
+            assert new.jobs.log(command.id, 1) == old.jobs.log(command.id, 1)
+            assert new.schedules.get("nightly") == old.schedules.get("nightly")
+            assert new.jobs.wait(waiting.id).result["gamma_div"] == pytest.approx(edge, rel=0.02)
+            assert new.tune(QUICK).outcome == "edge_found"
+            assert len(server.http.get("/api/studies/1").json()["trials"]) == study.result["trials"]
+    with pytest.raises(ConflictError, match="not empty"):
+        copy_to_postgres(home, url)
