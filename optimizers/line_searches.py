@@ -95,7 +95,7 @@ class Bracketing(StepRule):
         flat, share = (1e-6, 0.0) if self.exact else (0.9, 1e-4)
         noise = 4 * ROUNDING * abs(here.loss)
         length, low, high = self._first(lanes, path), here, None
-        for _ in range(MOST_PROBES):
+        for count in range(MOST_PROBES):
             enough = min(here.loss + share * length * here.slope, low.loss) + noise
             probe = _probe(lanes, path, length, enough)
             if flat * here.slope <= probe.slope <= (-flat * here.slope if self.exact else math.inf):
@@ -105,7 +105,8 @@ class Bracketing(StepRule):
                 break
             if high is not None and (high.length - low.length) * -here.slope <= noise:
                 break
-            length = min(4 * length, self.longest) if high is None else _between(low, high)
+            further = min(length * 4.0 ** (1 + count // 8), self.longest)
+            length = further if high is None else _between(low, high)
         return high if high and high.gradient is not None and high.loss < low.loss else low
 
     def _first(self, lanes: Lanes, path: Path) -> float:

@@ -74,7 +74,7 @@ class Lockstep:
         kept = self._paused.pop(task.number, None)
         if kept and kept.task.step_size == task.step_size and kept.lane.step < task.steps:
             return kept._replace(task=task)
-        lane = Lanes(self._training.start[None], np.array([[task.step_size]]))
+        lane = Lanes(self._training.start[None], np.full((1, 1), float(task.step_size)))
         return Standing(task, lane, np.empty(0))
 
     def _pause(self, trials: list[Standing]) -> None:
