@@ -30,10 +30,12 @@ def job_overview(job: Job, trials: list[Trial]) -> Overview:
     if job.result:
         return overview(job.result, trials)
     stage = job.progress.message if job.state == "running" else ""
+    cause, _, printed = (job.error or "").partition("\n")
     return Overview(
         tone="bad" if job.state == "failed" else "open",
         headline=HEADLINES[job.state],
-        reason=job.error or (stage and f"Now: {stage}."),
+        reason=f"Cause: {cause}" if cause else stage and f"Now: {stage}.",
+        printed=printed,
         advice=WHAT_NEXT.get(job.state, ""),
         facts=list(_so_far(job.progress)),
         figures=study_figures(job.progress.model_dump(), trials),
@@ -51,11 +53,11 @@ def job_report(job: Job, trials: list[Trial]) -> str:
 
 def _so_far(progress: Progress) -> Iterator[Fact]:
     if progress.largest_stable:
-        yield Fact(label="Stable up to", value=number(progress.largest_stable), detail="so far")
+        yield Fact(label="Stable up to", value=number(progress.largest_stable))
     if progress.gamma_div:
-        yield Fact(label="Diverges at", value=number(progress.gamma_div), detail="so far")
+        yield Fact(label="Diverges at", value=number(progress.gamma_div))
     if progress.trials:
-        yield Fact(label="Trials", value=f"{progress.trials:,}", detail="so far")
+        yield Fact(label="Trials so far", value=f"{progress.trials:,}")
 
 
 def schedule_overview(

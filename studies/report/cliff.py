@@ -31,6 +31,12 @@ class Cliff:
     def judged(self, verdict: str | None) -> list[Trial]:
         return [trial for trial in self.trials if trial.verdict == verdict]
 
+    @property
+    def shaded_from(self) -> float | None:
+        """Where divergence begins: at the edge or, if no trial escaped it, at the first."""
+        everywhere = self.judged("diverged") == self.trials
+        return self.edge or (self.trials[0].step_size if everywhere else None)
+
     def slope(self) -> list[Trial]:
         """The first seed's stable trials below the edge."""
         stable = (trial for trial in self.judged("stable") if trial.purpose != "confirm")

@@ -65,6 +65,7 @@ def words(overview: Overview) -> Iterator[Element]:
         "section",
         _e("h2", overview.headline),
         _e("p", overview.reason, cls="reason"),
+        _e("pre", overview.printed),
         _e("p", overview.advice, cls="muted"),
         _e("dl", *facts, cls="facts"),
         _e("ul", *(_e("li", note) for note in overview.notes), cls="notes"),

@@ -11,7 +11,7 @@ from halfstep.studies.report.scales import Scale
 from halfstep.studies.report.shapes import Figure, Json
 
 BLUE, VERMILION, GREEN, GREY = "#2b7fc9", "#d55e00", "#009e73", "#858d97"
-SERIES = (BLUE, "#d18f00", GREEN, "#cc79a7", VERMILION, "#56b4e9")
+SERIES = (BLUE, "#e69f00", GREEN, "#cc79a7", VERMILION, "#56b4e9")
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 RAMP = ((0x6A, 0x4C, 0xC9), (0x2B, 0x8C, 0xBE), (0x3D, 0xB5, 0x7A), (0xD9, 0xB3, 0x00))
 """From small step sizes to large ones, ever lighter."""
@@ -27,6 +27,9 @@ _AXIS = {
     "automargin": True,
     "exponentformat": "e",
     "minorloglabels": "complete",
+    "ticks": "outside",
+    "ticklen": 4,
+    "tickcolor": GREY,
 }
 _LAYOUT = {
     "paper_bgcolor": CLEAR,

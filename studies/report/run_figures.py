@@ -35,7 +35,9 @@ def _losses(name: str, title: str, caption: str, traces: Traces, along: str, up:
         d.curve(label, trace[along], trace["loss"], up, d.nth_stroke(index))
         for index, (label, trace) in enumerate(traces.items())
     ]
-    axes = d.titled(along), up.axis("loss")
+    # The times of different methods lie decades apart.
+    spread = {"type": "log"} if along == "seconds" and len(traces) > 1 else {}
+    axes = d.titled(along) | spread, up.axis("loss")
     return d.figure(name, title, caption, data, *axes, showlegend=len(traces) > 1)
 
 
@@ -64,7 +66,7 @@ def _paths(traces: Traces, landscape: Json) -> Figure:
     x1, x2, outline = landscape["x1"], landscape["x2"], landscape["outline"]
     data = [_contours(landscape)]
     if outline:
-        region = {"fill": "toself", "fillcolor": "rgba(0,158,115,0.1)", "hoverinfo": "skip"}
+        region = {"fill": "toself", "fillcolor": "rgba(0,158,115,0.07)", "hoverinfo": "skip"}
         x, y = _in_reach(outline, x1, x2)
         data.append(d.line("constraint", x, y, d.stroke(d.GREY, "dash", 2)) | region)
     for index, (label, trace) in enumerate(traces.items()):
@@ -77,7 +79,7 @@ def _paths(traces: Traces, landscape: Json) -> Figure:
     across = d.titled("x₁") | plain | {"range": [x1[0], x1[-1]]}
     up = d.titled("x₂") | plain | {"range": [x2[0], x2[-1]]}
     up |= {"scaleanchor": "x"} if outline else {}
-    caption = "From the square to the dot, over contours of the loss. Bluer is lower."
+    caption = "From the square to the dot, over contours of the loss. The shade marks its valleys."
     return d.figure("paths", "The way down", caption, data, across, up)
 
 
@@ -107,10 +109,9 @@ def _contours(landscape: Json) -> Json:
         "z": [list(map(height, row)) for row in grid],
         "customdata": grid,
         "hovertemplate": "loss %{customdata:.4~g}<extra></extra>",
-        "contours": {"start": 0.1, "end": 0.95, "size": 0.1},
-        "colorscale": [[0, d.BLUE], [1, "#b4b9c0"]],
-        "line": {"color": d.GREY, "width": 1},
-        "opacity": 0.25,
+        "contours": {"start": 0.1, "end": 0.95, "size": 0.1, "coloring": "heatmap"},
+        "colorscale": [[0, "rgba(133,141,151,0.4)"], [1, "rgba(133,141,151,0)"]],
+        "line": {"color": "rgba(133,141,151,0.45)", "width": 0.7},
         "showscale": False,
     }
 

@@ -36,11 +36,11 @@ class Scale(NamedTuple):
 
     def axis(self, title: str, below: float = 0.05, above: float = 0.05) -> Json:
         """A Plotly axis, with room `below` and `above` as shares of the range."""
-        return {
-            "title": {"text": title},
-            "type": "log" if self.log else "linear",
-            "range": [self._place(-below), self._place(1 + above)],
-        }
+        low, high = self._place(-below), self._place(1 + above)
+        # With over three ticks to a decade, Plotly labels every digit, and the labels collide.
+        ticks = min(int((high - low) * 3), 8) if self.log and high - low >= 1 else 6
+        kind = "log" if self.log else "linear"
+        return {"title": {"text": title}, "type": kind, "range": [low, high], "nticks": ticks}
 
     def _along(self, value: float) -> float:
         return math.log10(value) if self.log else value

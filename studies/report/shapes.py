@@ -41,6 +41,7 @@ class Overview(Record):
     tone: Literal["good", "open", "bad"] = Field(description="An answer; none so far; none.")
     headline: str
     reason: str = ""
+    printed: str = Field("", description="What a command that failed printed last.")
     advice: str = Field("", description="What the answer holds for, or what to do next.")
     facts: list[Fact] = Field([])
     notes: list[str] = Field([])

@@ -26,6 +26,17 @@ MARKERS: dict[str | None, Json] = {
 STAR = {"color": d.GREEN, "symbol": "star", "size": 18, "line": {"color": "white", "width": 1}}
 AT_EDGE, AT_HALF = d.stroke(d.VERMILION, width=1.5), d.stroke(d.GREY, "dash", 1.5)
 
+TOP_ROW = {
+    "type": "rect",
+    **{"xref": "paper", "x0": 0, "x1": 1, "yref": "paper", "y0": 0.905, "y1": 1},
+    **{"fillcolor": d.GRID, "line": {"width": 0}, "layer": "below"},
+}
+TOP_ROW_LABEL = {
+    "text": "off the scale",
+    **{"xref": "paper", "x": 0.005, "yref": "paper", "y": 0.952},
+    **{"xanchor": "left", "yanchor": "middle", "showarrow": False},
+}
+
 
 def study_figures(known: Mapping[str, Any], trials: list[Trial]) -> list[Figure]:
     """Those that there is something to draw for. `known` is the result, or the progress so far."""
@@ -51,6 +62,9 @@ def _edge(cliff: Cliff) -> Figure:
         )
         data.append(d.dots(name, [cliff.recommended], y, STAR, text=[name], hoverinfo="text"))
     shapes, labels = _edge_marks(cliff)
+    if beyond := [trial for trial in cliff.trials if cliff.height(trial) is None]:
+        shapes.append(TOP_ROW)
+        labels += [TOP_ROW_LABEL] if cliff.across.share(beyond[0].step_size) > 0.3 else []
     if cliff.start is not None:
         [start] = cliff.up.drawn([cliff.start])
         ends, style = [cliff.across.at(-0.1), cliff.across.at(1.1)], d.stroke(d.GREY, "dot", 1)
@@ -84,10 +98,12 @@ def _about(trial: Trial) -> str:
 
 
 def _edge_marks(cliff: Cliff) -> tuple[list[Json], list[Json]]:
-    if not (cliff.edge and cliff.half):
+    if not cliff.shaded_from:
         return [], []
-    shade = {"type": "rect", "x1": cliff.across.at(1.2), "layer": "below"}
-    region = d.upright(cliff.edge, {"width": 0}) | shade | {"fillcolor": "rgba(213,94,0,0.12)"}
+    shade = {"type": "rect", "x1": cliff.across.at(1.2), "fillcolor": "rgba(213,94,0,0.12)"}
+    region = d.upright(cliff.shaded_from, {"width": 0}) | shade | {"layer": "below"}
+    if not (cliff.edge and cliff.half):
+        return [region], []
     labels = [
         d.label("γ<sub>div</sub>", math.log10(cliff.edge), "right"),
         d.label("γ<sub>div</sub>/2", math.log10(cliff.half), "left"),
@@ -96,13 +112,17 @@ def _edge_marks(cliff: Cliff) -> tuple[list[Json], list[Json]]:
 
 
 def _caption(cliff: Cliff) -> str:
-    low, trials = cliff.up.low, cliff.trials
+    low, edge = cliff.up.low, cliff.shaded_from
     sentences = {
         "Each mark is a trial; lower is better.": True,
-        f"Training diverges in the shaded region, from γ = {number(cliff.edge)}.": cliff.edge,
-        "Marks in the top row have no loss on this scale.": None in map(cliff.height, trials),
+        f"Training diverges from γ = {number(edge)}, where the shade begins.": edge,
+        "Trials in the top row have no loss on this scale.": None
+        in map(cliff.height, cliff.trials),
+        "A lower cross blew up on the way, or kept under half of a smaller γ’s progress.": any(
+            cliff.height(trial) is not None for trial in cliff.judged("diverged")
+        ),
         f"Losses below {low:.2g} are drawn at that height.": any(
-            trial.loss is not None and trial.loss < low for trial in trials
+            trial.loss is not None and trial.loss < low for trial in cliff.trials
         ),
     }
     return " ".join(sentence for sentence, holds in sentences.items() if holds)
@@ -123,7 +143,7 @@ def _curves(cliff: Cliff) -> Figure | None:
         dash = "dot" if trial.verdict == "diverged" else "solid"
         style = d.stroke(d.ramp(colours.share(trial.step_size)), dash, width)
         data.append(d.curve(f"γ = {number(trial.step_size)}", steps, losses, up, style))
-    caption = f"{len(trials):,} of {counted(len(cliff.trials), 'trial')}, coloured by step size."
+    caption = f"{counted(len(trials), 'trial')}, coloured by step size."
     caption += " Dotted ones diverged." * any(trial.verdict == "diverged" for trial in trials)
     caption += " The thick one is the recommendation." * bool(cliff.recommended)
     ticks = [number(float(f"{colours.at(share / 4):.1e}")) for share in range(5)]

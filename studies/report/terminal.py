@@ -46,7 +46,7 @@ def _grid(cliff: Cliff, columns: int) -> list[list[str]]:
     def row(height: float | None) -> int:
         return 0 if height is None else ROWS - round(min(height, 1) * (ROWS - 1))
 
-    edge = column(cliff.edge) if cliff.edge else columns
+    edge = column(cliff.shaded_from) if cliff.shaded_from else columns
     grid = [[" "] * edge + [SHADE] * (columns - edge) for _ in range(ROWS + 1)]
     for verdict, mark in MARKS.items():
         for trial in cliff.judged(verdict):

@@ -27,11 +27,12 @@ export function overviewPanel(signal, ...extras) {
   loadPlotly();
 
   async function show(overview) {
-    const { tone, headline, reason, advice, facts, notes } = overview;
+    const { tone, headline, reason, printed, advice, facts, notes } = overview;
     Object.assign(answer, { hidden: false, className: `card answer ${tone}` });
-    refill(lead, [headline, reason, advice], () => [
+    refill(lead, [headline, reason, printed, advice], () => [
       h("h2", {}, headline),
       h("p", { class: "reason" }, reason),
+      h("pre", {}, printed),
       muted(advice),
     ]);
     refill(rest, [facts, notes], () => [

@@ -38,6 +38,7 @@ export function aboutOf({ spec }) {
   const parts = [
     spec.name ? `${kind} of ${problemOf(spec)}` : kind,
     spec.optimizer?.name,
+    spec.kind === "run" && spec.optimizer.step_size && `γ = ${spec.optimizer.step_size}`,
     spec.search && `${spec.search.name} search`,
     spec.constraint && `in ${spec.constraint.name}`,
     spec.steps && counted(spec.steps, "step"),

@@ -4,6 +4,7 @@ const drawn = new WeakMap();
 
 export function draw(plot, figure) {
   drawn.set(plot, figure);
+  plot.classList.toggle("crowded", figure.layout.showlegend && figure.data.length > 8);
   const { color, fontFamily } = getComputedStyle(plot);
   const touch = matchMedia("(pointer: coarse)").matches;
   const layout = {

@@ -29,7 +29,7 @@ function test(builder, entries) {
 
 function formula(builder, [entry]) {
   builder.provide("problem.name", () => entry.name);
-  const example = "abs(x1) + x2^2";
+  const example = "such as abs(x1) + x2^2";
   const expression = builder.setting("problem.expression", entry.settings.expression, { example });
   expression.classList.add("wide");
   return fields(expression, builder.settings("problem", entry, (key) => key !== "expression"));
