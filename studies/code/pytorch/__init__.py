@@ -1,0 +1,1 @@
+"""Trials of a PyTorch model. Only `api` may be imported where torch is not installed."""

@@ -1,0 +1,117 @@
+"""Runs a model's trials: in lanes where it can, and otherwise one after another."""
+
+from collections import deque
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice, takewhile
+from typing import Any
+
+import torch
+
+from halfstep.studies.baseline import PROBE_STEP_SIZES
+from halfstep.studies.code.callable import Function
+from halfstep.studies.code.pytorch.fitting import Fitting, Unfit, fit
+from halfstep.studies.code.pytorch.lanes import Lanes
+from halfstep.studies.code.pytorch.pairing import Pairing
+from halfstep.studies.code.pytorch.training import Training
+from halfstep.studies.code.runner import Cancelled, CodeRunner, Run, Runs
+from halfstep.studies.code.runner import Training as Serial
+from halfstep.studies.code.stream import LossStream
+from halfstep.studies.context import Context
+from halfstep.studies.search.settings import Edge
+from halfstep.studies.spec import Spec
+from halfstep.studies.trials import Task
+
+WIDTH = 16
+"""For the searches that have many trials to propose at once anyway."""
+SPAN = 2.0**40
+"""The widest ratio of step sizes in one call, within which no lane overflows for another's sake."""
+
+
+class ModelRunner(CodeRunner):
+    """Making one takes a step, so that a fault in the caller's code is raised as it is."""
+
+    def __init__(self, training: Training, spec: Spec, context: Context) -> None:
+        super().__init__(Function(self._losses), spec, context, self._in_lanes)
+        self.traits = replace(self.traits, width=1 if isinstance(spec.search, Edge) else WIDTH)
+        self._training = training
+        self._pairing = Pairing(training, spec.steps)
+        self._tails: list[deque[float]] = []
+        """The last losses of each trial in the latest group."""
+        self._most = training.loop.lanes or 1024
+        self._widest = 1
+        self._obstacle: str | None = None
+        training.rates.check_schedule(spec.steps)
+        with closing(training.losses(PROBE_STEP_SIZES[0], spec.seed, 1)) as losses:
+            next(losses)
+        context.notes.extend(filter(None, [*training.rates.notes(), training.objective.reading]))
+
+    def details(self) -> dict[str, Any]:
+        """The most trials that ran side by side, and what kept them from it."""
+        return {"lanes": self._widest, "why_serial": self._obstacle}
+
+    @cached_property
+    def _fitting(self) -> Fitting | None:
+        try:
+            return fit(self._training, self._spec.seed)
+        except Exception as error:
+            self._give_up_lanes(error)
+            return None
+
+    def _in_lanes(self, serial: Serial, tasks: Sequence[Task], cancelled: Cancelled) -> Runs:
+        waiting = sorted(tasks, key=lambda task: (task.seed, task.step_size))
+        while waiting:
+            group = self._next_group(waiting)
+            self._tails = [self._pairing.tail() for _ in group]
+            runs = [serial(group[0], cancelled)] if len(group) == 1 else self._try(group, cancelled)
+            for task, run, tail in zip(group, runs, self._tails, strict=False):
+                yield task, replace(run, losses=self._pairing.sharpen(task, run.losses, tail))
+            del waiting[: len(runs)]
+
+    def _losses(self, step_size: float, seed: int, steps: int) -> Generator[float]:
+        with closing(self._training.losses(step_size, seed, steps)) as losses:
+            for loss in losses:
+                self._tails[0].append(loss)
+                yield loss
+
+    def _next_group(self, waiting: list[Task]) -> list[Task]:
+        first = waiting[0]
+        seed, top = first.seed, first.step_size * SPAN
+        alike = takewhile(lambda task: task.seed == seed and task.step_size <= top, waiting)
+        group = list(islice(alike, self._most))
+        if len(group) == 1 or self._fitting is None:
+            return [first]
+        return group[: max(self._fitting.room(self._training.device), 1)]
+
+    def _try(self, tasks: list[Task], cancelled: Cancelled) -> list[Run]:
+        """The runs of `tasks`; or none, having made sure that the next group is smaller."""
+        try:
+            runs = self._side_by_side(tasks, cancelled)
+        except (torch.OutOfMemoryError, MemoryError):
+            self._most = len(tasks) // 2
+            return []
+        except Exception as error:
+            # It may be one lane's fault, and only a serial run can say whose.
+            self._give_up_lanes(error)
+            return []
+        self._widest = max(self._widest, len(tasks))
+        return runs
+
+    def _side_by_side(self, tasks: list[Task], cancelled: Cancelled) -> list[Run]:
+        assert self._fitting is not None
+        limits = [min(task.steps, task.max_losses or task.steps) for task in tasks]
+        streams = [LossStream(replace(t, max_losses=n)) for t, n in zip(tasks, limits, strict=True)]
+        with self._training.trial(tasks[0].seed) as batches:
+            lanes = Lanes(self._training, [t.step_size for t in tasks], self._fitting.changing)
+            while not all(stream.ending for stream in streams) and not cancelled():
+                losses = lanes.step(next(batches))
+                for stream, tail, loss in zip(streams, self._tails, losses, strict=True):
+                    stream.add(loss)
+                    tail.append(loss)
+        return [Run(stream.losses()) for stream in streams]
+
+    def _give_up_lanes(self, error: Exception) -> None:
+        kind = "" if isinstance(error, Unfit) else f"under vmap, {type(error).__name__}: "
+        self._most, self._obstacle = 1, f"{kind}{error}"[:300]

@@ -1,0 +1,252 @@
+"""Trials train as the caller's own loop would, whatever the batches, groups and schedule."""
+
+from collections import OrderedDict
+from itertools import cycle
+
+import pytest
+from curves import holds
+from networks import (
+    curves,
+    edge_of,
+    linear,
+    mse,
+    network,
+    nn,
+    on_grid,
+    plain_loop,
+    sgd,
+    shuffled,
+    table,
+    torch,
+)
+
+from halfstep.studies import InputError
+from halfstep.studies.code.pytorch.api import tune_model
+
+schedulers = torch.optim.lr_scheduler
+X, Y = table()
+
+
+class TwoInputs(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = linear()
+
+    def forward(self, left, right=None):
+        return self.layer(torch.cat([left, right], dim=1))
+
+
+class OwnLoss(nn.Module):
+    """Answers as Hugging Face's models do."""
+
+    def __init__(self):
+        super().__init__()
+        self.layer = linear()
+
+    def forward(self, input_ids=None, attention_mask=None, labels=None):
+        output = OrderedDict()
+        output.logits = self.layer(input_ids) * attention_mask
+        if labels is not None:
+            output["loss"] = mse(output.logits, labels)
+        return output
+
+
+def weighted(output, target, weights):
+    return (weights * (output - target) ** 2).mean()
+
+
+ONES, NAMES = torch.ones_like(Y), ["row"] * len(X)
+SHAPES = {
+    "pair": (linear, mse, (X, Y)),
+    "loss module": (linear, nn.MSELoss(), [X, Y]),
+    "arrays": (linear, mse, (X.numpy(), Y.numpy())),
+    "two inputs": (TwoInputs, mse, (X[:, :1], X[:, 1:], Y)),
+    "inputs in a dict": (TwoInputs, mse, ({"right": X[:, 1:], "left": X[:, :1]}, Y)),
+    "weights": (linear, weighted, (X, Y, ONES)),
+    "row names": (linear, nn.MSELoss(), (X, Y, NAMES)),
+    "dict": (linear, mse, {"label": Y, "id": NAMES, "image": X}),
+    "dict by argument": (TwoInputs, mse, {"price": Y, "right": X[:, 1:], "left": X[:, :1]}),
+    "own loss": (OwnLoss, None, {"input_ids": X, "attention_mask": ONES, "labels": Y, "id": NAMES}),
+    "logits": (OwnLoss, mse, {"input_ids": X, "attention_mask": ONES, "labels": Y}),
+}
+
+
+@pytest.fixture(scope="module")
+def reference():
+    model = linear()
+    return tune_model(model, sgd(model), mse, [(X, Y)], steps=60)
+
+
+def test_the_edge_of_least_squares_is_bracketed(reference):
+    assert holds(reference, edge_of(X), slack=0.01)
+    assert reference.gamma_div <= 1.25 * reference.largest_stable
+    assert reference.details["learning_rates"] == [reference.recommended]
+    assert "60 steps" in reference.holds_for
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_of_batch_gives_the_same_edge(shape, reference):
+    make, loss, batch = SHAPES[shape]
+    model = make()
+    result = tune_model(model, sgd(model), loss, [batch], steps=60)
+    assert (result.gamma_div, result.loss) == (reference.gamma_div, reference.loss)
+    assert any("3 items" in note for note in result.notes) == (
+        shape in ("two inputs", "weights", "row names")
+    )
+
+
+def test_a_function_of_the_batch_and_a_function_for_a_loader(reference):
+    model = linear()
+    own = {"batch_loss": lambda model, batch: mse(model(batch[1]), batch[0]), "steps": 60}
+    assert (
+        tune_model(model, sgd(model), None, lambda: cycle([(Y, X)]), **own).loss == reference.loss
+    )
+
+
+def test_accumulating_eight_batches_gives_the_same_edge(reference):
+    model, batches = linear(), list(zip(X.split(4), Y.split(4), strict=True))
+    result = tune_model(model, sgd(model), mse, batches, accumulate=8, epochs=60)
+    assert (result.gamma_div, result.holds_for) == (reference.gamma_div, reference.holds_for)
+    assert result.loss.at_half == pytest.approx(reference.loss.at_half)
+
+
+def grouped(rate):
+    model = network()
+    groups = [{"params": model[0].parameters()}, {"params": model[2].parameters(), "lr": 10 * rate}]
+    return model, torch.optim.AdamW(groups, lr=rate)
+
+
+@pytest.mark.parametrize("lanes", [1, 3])
+def test_parameter_groups_keep_their_ratio(lanes):
+    result = on_grid(*grouped(3e-5), mse, [(X, Y)], clip=0.5, lanes=lanes)
+    for rate, losses in curves(result).items():
+        assert losses == pytest.approx(plain_loop(*grouped(rate), [(X, Y)] * 8, clip=0.5))
+    assert result.details["lanes"] == lanes
+
+
+def test_the_answer_has_a_rate_for_each_group():
+    result = tune_model(*grouped(3e-5), mse, [(X, Y)], steps=40)
+    rate = result.recommended
+    assert result.details["learning_rates"] == pytest.approx([rate, 10 * rate])
+    assert any("1 : 10" in note for note in result.notes)
+
+
+SCHEDULES = {
+    "warm-up from 0": lambda o, rate: schedulers.LambdaLR(o, lambda step: min(step / 4, 1)),
+    "cosine": lambda o, rate: schedulers.CosineAnnealingLR(o, 8),
+    "one cycle": lambda o, rate: schedulers.OneCycleLR(o, rate, total_steps=8),
+    "sequence": lambda o, rate: schedulers.SequentialLR(
+        o, [schedulers.LinearLR(o, 0.1, 1, 3), schedulers.ExponentialLR(o, 0.8)], [3]
+    ),
+}
+
+
+@pytest.mark.parametrize("lanes", [1, 3])
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_the_step_size_is_the_base_rate_of_a_schedule(schedule, lanes):
+    def build(rate):
+        model = network()
+        optimizer = sgd(model, lr=rate, momentum=0.5)
+        return model, optimizer, SCHEDULES[schedule](optimizer, rate)
+
+    model, optimizer, scheduler = build(0.7)
+    result = on_grid(model, optimizer, mse, [(X, Y)], scheduler=scheduler, lanes=lanes)
+    for rate, losses in curves(result).items():
+        model, optimizer, scheduler = build(rate)
+        assert losses == pytest.approx(plain_loop(model, optimizer, [(X, Y)] * 8, scheduler.step))
+
+
+def test_a_scheduler_that_is_only_attached_rescales_nothing(reference):
+    model = linear()
+    optimizer = sgd(model)
+    scheduler = SCHEDULES["warm-up from 0"](optimizer, None)
+    result = tune_model(model, optimizer, mse, [(X, Y)], steps=60)
+    assert (result.gamma_div, result.loss) == (reference.gamma_div, reference.loss)
+    assert any("did not follow" in note for note in result.notes)
+    assert scheduler.get_last_lr() == [optimizer.param_groups[0]["lr"]] == [0]
+
+
+def test_a_schedule_can_advance_once_an_epoch():
+    model = linear()
+    optimizer = sgd(model)
+    halt = {"scheduler": schedulers.ExponentialLR(optimizer, 0.0), "schedule_every": 3}
+    losses = curves(on_grid(model, optimizer, mse, [(X, Y)], **halt))[0.1]
+    assert losses[2] > losses[3] == losses[-1]
+
+
+@pytest.mark.parametrize("width", [1, 8])
+def test_progress_far_below_the_scatter_between_batches_is_seen(width):
+    x, y = table(rows=4096)
+    y = y + 3 * torch.randn(y.shape, generator=torch.Generator().manual_seed(2))
+    loader = torch.utils.data.DataLoader(torch.utils.data.TensorDataset(x, y), 32, shuffle=True)
+    model = linear()
+    plain_loop(model, sgd(model, lr=0.1), [(x, y)] * 5)
+    result = tune_model(model, sgd(model), mse, loader, steps=300, search={"name": "edge", "width": width})
+    before = mse(model(x), y).item()
+    plain_loop(model, sgd(model, lr=result.recommended), [*loader, *loader])
+    least = mse(x @ torch.linalg.lstsq(x, y - y.mean()).solution + y.mean(), y).item()
+    assert before - least < 1.5
+    assert mse(model(x), y).item() - least < (before - least) / 5
+
+
+def test_lbfgs_gets_its_closure():
+    model = network()
+    optimizer = torch.optim.LBFGS(model.parameters(), 0.1, max_iter=2)
+    result = on_grid(model, optimizer, mse, [(X, Y)])
+    expected = [
+        optimizer.step(lambda: plain_loop(model, sgd(model, lr=0), [(X, Y)])[0]) for _ in range(8)
+    ]
+    assert curves(result)[0.1] == pytest.approx(expected)
+
+
+def test_a_loss_that_raises_at_nan_has_diverged():
+    def loss(output, target):
+        return mse(output, torch.distributions.Normal(output - output + target, 1).mean)
+
+    model = network().float()
+    result = on_grid(model, sgd(model), loss, [(X.float(), Y.float())], values=[0.01, 1e30])
+    assert result.history[-1].verdict == "diverged"
+
+
+def spent_generator():
+    batches = iter([(X, Y)])
+    return lambda: batches
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"loader": (batch for batch in [(X, Y)])}, "loader: can be read only once"),
+        ({"loader": iter(shuffled())}, "loader: can be read only once"),
+        ({"loader": spent_generator()}, "loader: gave no batch"),
+        ({"loader": []}, "loader: gave no batch"),
+        ({"loader": 3}, "loader: must give batches"),
+        ({"loader": [{"a": X, "b": Y, "c": Y}]}, "cannot tell the target"),
+        ({"loader": lambda: [(X, Y)], "epochs": 2}, "epochs: needs a loader with a length"),
+        ({"loader": [(X,)], "loss": None}, r"model: with no loss given.*\(32, 1\)"),
+        ({"loss": nn.MSELoss}, "loss: must be a function"),
+        ({"loss": nn.MSELoss(reduction="none")}, "loss: must return the loss"),
+        ({"loss": lambda output, y: mse(output, y).detach()}, "loss: has no gradient"),
+        ({"optimizer": sgd(linear())}, "optimizer: holds none"),
+        ({"optimizer": torch.optim.SGD}, "optimizer: must be"),
+        ({"model": len}, "model: must be"),
+        ({"scheduler": schedulers.StepLR(sgd(linear()), 1)}, "scheduler: must be"),
+        ({"epochs": 1, "steps": 1}, "either epochs or steps"),
+        ({"accumulate": 0}, "accumulate"),
+        ({"setps": 5}, "steps"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(change, message):
+    model = linear()
+    given = {"model": model, "optimizer": sgd(model), "loss": mse, "loader": [(X, Y)], **change}
+    parts = [given.pop(name) for name in ("model", "optimizer", "loss", "loader")]
+    with pytest.raises(InputError, match=message):
+        tune_model(*parts, **given)
+
+
+def test_a_schedule_shorter_than_a_trial_is_refused():
+    model = linear()
+    optimizer = sgd(model)
+    scheduler = schedulers.OneCycleLR(optimizer, 0.1, total_steps=8)
+    with pytest.raises(InputError, match="of a trial's 1,000 steps"):
+        tune_model(model, optimizer, mse, [(X, Y)], scheduler=scheduler)

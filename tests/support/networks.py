@@ -1,0 +1,69 @@
+"""Small PyTorch models with known answers. Importing this skips the test if torch is absent."""
+
+import pytest
+
+from halfstep.studies.code.pytorch.api import tune_model
+
+torch = pytest.importorskip("torch")
+nn = torch.nn
+torch.set_num_threads(1)
+
+mse = nn.functional.mse_loss
+
+
+def table(rows=32, columns=4):
+    draws = torch.Generator().manual_seed(1)
+    x = torch.randn(rows, columns, generator=draws, dtype=torch.float64)
+    return x, x.sum(1, keepdim=True) + x[:, :1].sin() + 3
+
+
+def edge_of(x):
+    """Gradient descent on the mean squared error of a linear model diverges at 2/L."""
+    design = torch.cat([x, torch.ones_like(x[:, :1])], dim=1)
+    return 1 / torch.linalg.eigvalsh(design.T @ design / len(x))[-1].item()
+
+
+def linear():
+    torch.manual_seed(0)
+    return nn.Linear(4, 1).double()
+
+
+def network(*middle):
+    torch.manual_seed(0)
+    return nn.Sequential(nn.Linear(4, 8), *middle, nn.Tanh(), nn.Linear(8, 1)).double()
+
+
+def sgd(model, **settings):
+    return torch.optim.SGD(model.parameters(), **settings)
+
+
+def shuffled(**settings):
+    rows = torch.utils.data.TensorDataset(*table())
+    return torch.utils.data.DataLoader(rows, batch_size=8, shuffle=True, **settings)
+
+
+def on_grid(*parts, values=(1e-3, 1e-2, 0.1), steps=8, **settings):
+    """A study of just these step sizes."""
+    search = {"name": "grid", "values": list(values), "refine": False}
+    return tune_model(*parts, search=search, steps=steps, **settings)
+
+
+def curves(result):
+    """The losses of each step size, which for a run of up to ten steps are all of them."""
+    searched = [trial for trial in result.history if trial.purpose == "search"]
+    return {trial.step_size: [loss for _, loss in trial.curve] for trial in searched}
+
+
+def plain_loop(model, optimizer, batches, after_step=lambda: None, clip=None):
+    """The losses of an ordinary training loop."""
+    losses = []
+    for x, y in batches:
+        optimizer.zero_grad()
+        loss = mse(model(x), y)
+        loss.backward()
+        if clip:
+            nn.utils.clip_grad_norm_(model.parameters(), clip)
+        optimizer.step()
+        after_step()
+        losses.append(loss.item())
+    return losses
