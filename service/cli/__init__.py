@@ -19,7 +19,7 @@ COMMANDS = {
     "schedules": "Repeat a study on a cron schedule.",
     "datasets": "Upload, list and inspect datasets.",
     "token": "Print the token that the server asks for.",
-    "backup": "Back up or restore the stored state.",
+    "backup": "Copy the stored state into a new folder.",
     "copy": "Copy this home's SQLite state into PostgreSQL.",
 }
 

@@ -1,13 +1,18 @@
 """A job's result, in a few lines for a terminal."""
 
+import os
 import shutil
+import sys
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from halfstep.service.shapes import Job
+if TYPE_CHECKING:
+    from halfstep.service.shapes import Job
+    from halfstep.studies.results import Trial
 
 Result = dict[str, Any]
 
@@ -26,10 +31,43 @@ SHOWN_COORDINATES = 4
 SHOWN_SETTINGS = 5
 
 
-def echo_result(job: Job) -> None:
-    """Print the result of a job that has one."""
+def _writable(ctx: click.Context, param: click.Parameter, file: Path | None) -> Path | None:
+    """Better refused now than after hours of trials."""
+    if file and not file.exists() and not os.access(file.absolute().parent, os.W_OK):
+        raise click.BadParameter(f"cannot write in the folder {file.parent}")
+    return file
+
+
+report_option = click.option(
+    "--report",
+    type=click.Path(dir_okay=False, writable=True, readable=False, path_type=Path),
+    callback=_writable,
+    help="Also write a standalone HTML report.",
+)
+chart_option = click.option(
+    "--chart/--no-chart",
+    default=lambda: sys.stdout.isatty(),
+    help="Draw loss against step size; by default in a terminal.",
+)
+
+
+def write_report(file: Path, job: "Job", trials: "list[Trial]") -> None:
+    """Write the job's HTML report, and say so on stderr."""
+    from halfstep.service.web.overviews import job_report
+    from halfstep.studies.report.api import write_text
+
+    write_text(file, job_report(job, trials))
+    click.echo(f"Wrote {file}.", err=True)
+
+
+def echo_result(job: "Job", charted: "Sequence[Trial]" = ()) -> None:
+    """Print the result of a job that has one; for a study, under a chart of the trials given."""
     result = job.result or {}
     lines = {"study": _study, "run": _run, "compare": _compare}[result["kind"]](result)
+    if charted and result["kind"] == "study":
+        from halfstep.studies.report.terminal import chart
+
+        click.echo("\n".join([*chart(result, [*charted], shutil.get_terminal_size().columns), ""]))
     notes = [_wrapped(f"Note: {note}", hang="      ") for note in result.get("notes", ())]
     click.echo("\n".join([*lines, *notes]))
     cost = f"{result['trials']:,} trials, " if "trials" in result else ""

@@ -11,11 +11,13 @@ import click
 
 from halfstep.optimizers.errors import HalfstepError, InputError
 from halfstep.service.cli import NO_ANSWER, echo_json, json_option, server_option
+from halfstep.service.cli.answer import chart_option, echo_result, report_option, write_report
 from halfstep.service.cli.flags import Flag, JobCommand
 
 if TYPE_CHECKING:
     from halfstep.service.cli.fields import Fields
     from halfstep.service.shapes import Job
+    from halfstep.studies.results import Trial
     from halfstep.studies.spec import Spec
 
 _FOR_TRIALS = [
@@ -40,12 +42,13 @@ def job_command(kind: str, flags: list[Flag]) -> Callable[[Callable[[], None]], 
         )
         @server_option
         @json_option
+        @report_option
         @click.pass_context
         def command(ctx: click.Context, /, **options: Any) -> None:
-            _answer(_job(_fields(ctx, kind, flags), options), as_json=options["as_json"])
+            _answer(_job(_fields(ctx, kind, flags), options), options)
 
         command.params.extend([] if kind == "run" else _FOR_TRIALS)
-        return command
+        return chart_option(command) if kind == "study" else command
 
     return decorate
 
@@ -135,19 +138,29 @@ def _upload_name(path: Path) -> str:
     return f"{stem or 'data'}-{digest}"
 
 
-def _answer(job: "Job", *, as_json: bool) -> None:
-    from halfstep.service.cli.answer import echo_result
+def _answer(job: "Job", options: dict[str, Any]) -> None:
     from halfstep.studies.jobs import has_answer
 
     if job.result is None:
         raise HalfstepError(job.error or f"the job was {job.state}")
-    if as_json:
+    charted = options.get("chart") and not options["as_json"]
+    trials = _trials(job, options["server"]) if charted or options["report"] else []
+    if options["as_json"]:
         echo_json(job.result)
     else:
-        echo_result(job)
+        echo_result(job, trials if charted else [])
         if job.spec["problem"]["name"] == "command" and job.runs_on == "local":
             from halfstep.service.local import job_folder
 
             click.secho(f"Logs and outputs: {job_folder(job)}", dim=True)
+    if options["report"]:
+        write_report(options["report"], job, trials)
     if not has_answer(job.result):
         raise click.exceptions.Exit(NO_ANSWER)
+
+
+def _trials(job: "Job", server: str | None) -> "list[Trial]":
+    from halfstep.service.cli.backend import backend
+
+    with backend(server) as service:
+        return service.jobs.trials(job.id).trials

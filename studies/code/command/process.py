@@ -18,12 +18,14 @@ POLL_SECONDS = 0.05
 GRACE_SECONDS = 0.5
 CHUNK = 2**16
 
-# Waits for its parent to die, which closes its stdin, and then ends the program.
-# Until then it loads nothing, not even `site`, so it costs a trial next to nothing.
-_GUARD = (
-    "import sys; sys.stdin.read(); import site, runpy; site.main();"
-    "runpy.run_path(sys.argv[1])['end_family'](int(sys.argv[2]))"
-)
+# Its stdin closes when its parent dies. Until then it loads nothing, not even `site`.
+_GUARD = """
+import sys
+if pid := sys.stdin.read():
+    import runpy, site
+    site.main()
+    runpy.run_path(sys.argv[1])["end_family"](int(pid))
+"""
 
 
 class Program:
@@ -80,27 +82,36 @@ class Program:
 @contextlib.contextmanager
 def started(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Iterator[Program]:
     """Run `argv` with no shell. It ends with the block, or with this process if that is killed."""
-    process = subprocess.Popen(
-        argv,
-        cwd=cwd,
-        env=env,
-        bufsize=0,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-    )
-    with contextlib.ExitStack() as stack:
+    with _guard() as watch:
+        process = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=env,
+            bufsize=0,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        watch.write(b"%d" % process.pid)
         program = Program(process)
         try:
-            watch = [sys.executable, "-SPc", _GUARD, __file__, str(process.pid)]
-            guard = subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True)
-            stack.enter_context(guard)
-            stack.callback(guard.kill)
             yield program
         finally:
             for _ in program.end():
                 pass
+
+
+@contextlib.contextmanager
+def _guard() -> Iterator[IO[bytes]]:
+    """A pipe to a process that ends the pid written there, should this process die."""
+    argv = [sys.executable, "-SPc", _GUARD, __file__]
+    with subprocess.Popen(argv, bufsize=0, stdin=subprocess.PIPE, start_new_session=True) as guard:
+        assert guard.stdin
+        try:
+            yield guard.stdin
+        finally:
+            guard.kill()
 
 
 def end_family(pid: int, wait: Callable[[], None] = lambda: time.sleep(GRACE_SECONDS)) -> None:

@@ -77,6 +77,13 @@ def test_the_answer_is_short_and_the_job_is_stored(work):
     assert "%]" in ran.stderr
 
 
+def test_a_chart_and_a_report(work):
+    plain = halfstep("tune", *QUADRATIC).stdout.splitlines()
+    ran = halfstep("tune", *QUADRATIC, "--chart", "--report", "report.html")
+    assert ran.stdout.splitlines().index(plain[0]) > 8
+    assert "<html" in (work / "report.html").read_text()
+
+
 def test_flags_and_settings_reach_the_spec(work):
     flags = ["--optimizer", "momentum", "--set", "optimizer.beta=0.5", "--search", "hyperband"]
     assert answer("tune", *QUADRATIC, *flags)["gamma_div"] == pytest.approx(0.3, rel=0.02)
@@ -160,6 +167,7 @@ def test_without_an_answer_the_status_is_1(work, arguments, said):
         (["kink", "--set", "steps"], "--set"),
         (["kink", "--steps", "5", "--set", "steps.x=1"], "no fields"),
         (["kink", "--set", "serch.low=1"], "did you mean 'search'"),
+        (["kink", "--report", "absent/report.html"], "cannot write"),
         (["--spec", "absent.json"], "cannot read"),
         (["python", "train.py", "--lr", "{step_size}"], "Put -- before"),
         (["--"], "give the command"),
