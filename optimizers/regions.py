@@ -59,16 +59,7 @@ class Simplex(Region):
     radius: float
 
     def project(self, x: Array) -> Array:
-        # Duchi et al. (2008). Measured from the largest entry, so that far points lose no digits.
-        below = x - x.max(axis=1, keepdims=True)
-        # An entry more than the radius below the largest ends at zero, so it need not be sorted.
-        near = below[:, (below > -self.radius).any(axis=0)]
-        thresholds = np.cumsum(np.sort(near, axis=1)[:, ::-1], axis=1)
-        thresholds -= self.radius
-        thresholds /= np.arange(1.0, near.shape[1] + 1)
-        below -= thresholds.max(axis=1, keepdims=True, initial=-self.radius)
-        nearest: Array = np.maximum(below, 0.0, out=below)
-        return nearest
+        return _threshold(x.copy(), self.radius)
 
     def vertex(self, gradient: Array) -> Array:
         vertex = np.zeros_like(gradient)
@@ -85,13 +76,28 @@ class L1Ball(Region):
         inside = sizes.sum(axis=1) <= self.radius
         if inside.all():
             return x.copy()
-        nearest = Simplex(self.radius).project(sizes)
+        nearest = _threshold(sizes, self.radius)
         np.copysign(nearest, x, out=nearest)
         nearest[inside] = x[inside]
         return nearest
 
     def vertex(self, gradient: Array) -> Array:
         return Simplex(self.radius).vertex(-np.abs(gradient)) * -np.sign(gradient)
+
+
+def _threshold(x: Array, total: float) -> Array:
+    """Lower each row in place until its positive part sums to `total` (Duchi et al., 2008)."""
+    # Measured from the largest entry, so that far points lose no digits.
+    x -= x.max(axis=1, keepdims=True)
+    # An entry more than `total` below the largest ends at zero, so it need not be sorted.
+    levels = x.compress((x > -total).any(axis=0), axis=1)
+    levels.sort(axis=1)
+    levels = np.cumsum(levels[:, ::-1], axis=1)
+    levels -= total
+    levels /= np.arange(1.0, levels.shape[1] + 1)
+    x -= levels.max(axis=1, keepdims=True, initial=-total)
+    np.maximum(x, 0.0, out=x)
+    return x
 
 
 def _lengths(x: Array) -> Array:

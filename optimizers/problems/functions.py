@@ -135,7 +135,10 @@ class OwnFunction(Problem):
     def _call(
         self, function: Callable[[Array], ArrayLike], point: Array, size: int, field: str
     ) -> Array:
-        returned = function(point.reshape(self.shape).copy())
+        try:
+            returned = function(point.reshape(self.shape).copy())
+        except OverflowError:  # How Python's own floats say infinity.
+            return np.full(size, np.inf)
         values = np.asarray(returned, dtype=np.float64).ravel()
         if returned is None or values.size != size:
             got = "None" if returned is None else f"shape {np.shape(returned)}"

@@ -21,14 +21,14 @@ def at(expression, *x):
         return problem.loss(np.array([x], float))[0], problem.gradient(np.array([x], float))[0]
 
 
+def of_product(name):
+    return f"{name}(x1 * x2)", lambda a, b: getattr(math, name)(a * b)
+
+
 @pytest.mark.parametrize(
     ("expression", "truth"),
     [
-        *(
-            (f"{name}(x1 * x2)", lambda a, b, f=getattr(math, name): f(a * b))
-            for name in FUNCTIONS
-            if hasattr(math, name)
-        ),
+        *(of_product(name) for name in FUNCTIONS if hasattr(math, name)),
         ("abs(x1 - x2)", lambda a, b: abs(a - b)),
         ("max(x1, x2, 0.1) + min(x1, x2^2)", lambda a, b: max(a, b, 0.1) + min(a, b**2)),
         ("-x1^2 + 2^x2^2", lambda a, b: -(a**2) + 2 ** (b**2)),

@@ -1,6 +1,7 @@
 """Single runs: what they return, why they stop, and what they refuse."""
 
 import json
+import math
 import tracemalloc
 
 import numpy as np
@@ -34,6 +35,10 @@ def test_a_function_may_overwrite_its_argument_and_reuse_its_answer():
         lambda x: x**2 @ [1, 5], [1, 2], gradient=gradient, optimizer="bfgs", steps=20
     )
     assert result.loss < 1e-20
+
+
+def test_an_overflow_in_plain_python_is_divergence():
+    assert minimize(lambda x: math.cosh(x[0]), [3], step_size=1).stop_reason == "diverged"
 
 
 def test_a_wrong_gradient_stalls_and_says_so():

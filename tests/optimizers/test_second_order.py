@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import optimize
@@ -57,5 +59,10 @@ def test_newton_solves_a_quadratic_in_one_step():
 
 
 def test_bfgs_keeps_little_memory_for_many_variables():
-    problem = {"name": "quadratic", "eigenvalues": np.linspace(1, 30, 50_000).tolist()}
-    assert minimize(problem, optimizer="bfgs", steps=50).loss < 1e-8
+    problem = {"name": "quadratic", "eigenvalues": np.linspace(1, 30, 3000).tolist()}
+    tracemalloc.start()
+    result = minimize(problem, optimizer="bfgs", steps=50)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.loss < 1e-8
+    assert peak < 8 * 3000**2 / 10

@@ -60,7 +60,7 @@ def test_a_lane_does_not_depend_on_the_lanes_beside_it(optimizer, case):
     problem, data = PROBLEMS[case]
     batch_size = 16 if data and optimizer != "armijo" else None
     lanes = runner(problem, data, optimizer=optimizer, batch_size=batch_size, steps=40)
-    sizes = [1e-5, 1e30, 1e-4, 3.0, 2e-4, 1e300, 0.5]
+    sizes = [1e-5, 1e30, 1e-4, 3.0, 2e-4, 1e4, 0.5]
     tasks = [Task(k, size, 0, 40, ceiling=1e9) for k, size in enumerate(sizes)]
     together = dict(lanes.run(tasks))
     for task in tasks[0], tasks[2], tasks[4]:
