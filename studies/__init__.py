@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from halfstep.optimizers.errors import HalfstepError, InputError
     from halfstep.studies.api import tune
+    from halfstep.studies.code.pytorch.api import tune_model
     from halfstep.studies.results import StudyResult
     from halfstep.studies.spec import Spec
 
-__all__ = ["HalfstepError", "InputError", "Spec", "StudyResult", "tune"]
+__all__ = ["HalfstepError", "InputError", "Spec", "StudyResult", "tune", "tune_model"]
 
 _HOMES = {
     "HalfstepError": "optimizers.errors",
@@ -17,6 +18,7 @@ _HOMES = {
     "Spec": "studies.spec",
     "StudyResult": "studies.results",
     "tune": "studies.api",
+    "tune_model": "studies.code.pytorch.api",
 }
 
 if not TYPE_CHECKING:

@@ -69,7 +69,7 @@ def next_probe(probes: Sequence[Losses], *, in_doubt: bool) -> int | None:
         return SHORT_PROBE if first.count == SHORT_PROBE else 1
     cut_short = max(probe.count for probe in probes) == SHORT_PROBE
     if repeatable(probes):
-        return LONG_PROBE if in_doubt and cut_short and len(probes) == 2 else None
+        return LONG_PROBE if in_doubt and cut_short and len(probes) <= FIRST_PROBES else None
     if len(probes) < FIRST_PROBES:
         return SHORT_PROBE
     return LONG_PROBE if in_doubt and len(probes) < MOST_PROBES else None

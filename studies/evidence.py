@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 
+from halfstep.studies.results import Verdict
 from halfstep.studies.verdict import BLOW_UP, CLEAR, Run, judge
 
 TIE = 1e-9
@@ -18,9 +19,11 @@ REACH = 1e4
 class Evidence:
     """Judged runs, and all that follows from them. Lists ascend by step size."""
 
-    def __init__(self, runs: Sequence[Run], *, edge_exists: bool = False) -> None:
-        self.verdicts = judge(runs)
-        judged = sorted(zip(runs, self.verdicts, strict=True), key=lambda pair: pair[0].step_size)
+    def __init__(
+        self, runs: Sequence[Run], verdicts: list[Verdict], *, edge_exists: bool = False
+    ) -> None:
+        self.verdicts = verdicts
+        judged = sorted(zip(runs, verdicts, strict=True), key=lambda pair: pair[0].step_size)
         self.runs = [run for run, _ in judged]
         self.stable = [run for run, verdict in judged if verdict == "stable" and run.primary]
         self.diverged = [run for run, verdict in judged if verdict == "diverged"]
@@ -71,8 +74,8 @@ class Evidence:
 
     @cached_property
     def candidates(self) -> list[Run]:
-        """The stable runs that may be recommended: not above half the edge, or of any spike."""
-        limit = self.diverged[0].step_size / 2 if self.diverged else math.inf
+        """The stable runs that may be recommended: not above half the edge, nor beyond reach."""
+        limit = self.gamma_div / 2 if self.gamma_div else self.reach
         return [run for run in self.stable if run.step_size <= limit]
 
     @cached_property
@@ -115,6 +118,18 @@ class Evidence:
     def _leading(self) -> list[float]:
         gains = (run.progress if run.clear else 0.0 for run in self.stable)
         return list(accumulate(gains, max, initial=0.0))
+
+
+def weigh(runs: Sequence[Run], *, edge_exists: bool) -> Evidence:
+    """Judge the runs. Where the only divergence is spikes beyond reach, there is none."""
+    evidence = Evidence(runs, judge(runs), edge_exists=edge_exists)
+    if evidence.best is None or not evidence.diverged or evidence.gamma_div:
+        return evidence
+    verdicts: list[Verdict] = [
+        verdict if verdict != "diverged" else "stable" if run.finished else "pruned"
+        for run, verdict in zip(runs, evidence.verdicts, strict=True)
+    ]
+    return Evidence(runs, verdicts)
 
 
 def tie(run: Run) -> float:

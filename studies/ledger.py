@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from halfstep.studies import baseline
 from halfstep.studies.baseline import Baseline
-from halfstep.studies.evidence import Evidence
+from halfstep.studies.evidence import Evidence, weigh
 from halfstep.studies.losses import Losses
 from halfstep.studies.results import Trial, Verdict
 from halfstep.studies.search.plan import Plan, Proposal
@@ -115,7 +115,7 @@ class Ledger:
         }
         if fallback.spread:
             runs = _beside_neighbours(runs)
-        evidence = Evidence(list(runs.values()), edge_exists=self.plan.traits.sharp)
+        evidence = weigh(list(runs.values()), edge_exists=self.plan.traits.sharp)
         return evidence, dict(zip(runs, evidence.verdicts, strict=True))
 
     def _run(self, entry: Entry, measured: Baseline) -> Run:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies.baseline import PROBE_STEP_SIZES, next_probe
+from halfstep.studies.baseline import FIRST_PROBES, PROBE_STEP_SIZES, next_probe
 from halfstep.studies.ledger import Ledger
 from halfstep.studies.search.ending import Ending
 from halfstep.studies.search.opening import opening
@@ -43,20 +43,23 @@ def _search(ledger: Ledger) -> Rounds:
 def _measure_baseline(ledger: Ledger, seed: int) -> Rounds:
     """Probe until the baseline is known as well as the runs so far require."""
     plan = ledger.plan
+    at_once = min(plan.width, FIRST_PROBES)
     while True:
         failed = [probe for probe in ledger.probes(seed) if probe.ending == "failed"]
         sound = [probe for probe in ledger.probes(seed) if probe.ending != "failed"]
-        if len(failed) == len(PROBE_STEP_SIZES):
+        failed_rounds = len(failed) // at_once
+        if failed_rounds >= len(PROBE_STEP_SIZES):
             if sound or seed != plan.seed:
                 return
             raise InputError(f"the training failed at every try: {failed[-1].message}")
         length = next_probe(sound, in_doubt=ledger.evidence.in_doubt)
         if length is None:
             return
-        (step_size,) = plan.bounded([PROBE_STEP_SIZES[len(failed)]])
+        (step_size,) = plan.bounded([PROBE_STEP_SIZES[failed_rounds]])
         # The user's lower bound may well train, and then only the first loss is near the start.
         trains = step_size > PROBE_STEP_SIZES[-1]
-        yield [Proposal("baseline", step_size, seed, max_losses=1 if trains else length)]
+        probe = Proposal("baseline", step_size, seed, max_losses=1 if trains else length)
+        yield [probe] * (1 if sound else at_once)
 
 
 def _seeds_in_doubt(ledger: Ledger, latest: int) -> list[int]:

@@ -54,6 +54,7 @@ def test_adagrad_has_no_edge_and_gets_an_ordinary_step_size(search, x0):
     result = tune(quadratic(2, x0=[x0]), optimizer="adagrad", search=search)
     assert (result.outcome, result.gamma_div, result.gamma_half) == ("no_edge", None, None)
     assert 0.03 * x0 < result.recommended < x0
+    assert "diverged" not in {trial.verdict for trial in result.history}
 
 
 @pytest.mark.parametrize("search", SEARCHES)
