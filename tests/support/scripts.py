@@ -60,3 +60,8 @@ def all_ended(pids):
             return True
 
     return eventually(lambda: all(map(ended, pids)), 20)
+
+
+def searched(result):
+    """A study's trials, without those that measured the baseline."""
+    return [trial for trial in result.history if trial.purpose != "baseline"]

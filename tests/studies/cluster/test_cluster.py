@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from dask_cluster import DaskCluster
 from live_server import eventually
-from scripts import EDGE, all_ended, recorded_pids, with_children, write_script
+from scripts import EDGE, all_ended, recorded_pids, searched, with_children, write_script
 
 from halfstep.optimizers.errors import HalfstepError, InputError
 from halfstep.studies import tune
@@ -88,7 +88,8 @@ def test_a_dataset_travels_to_each_worker_once_and_is_then_dropped(shared, monke
 
 def test_a_command_needs_no_shared_disk_and_its_logs_and_outputs_come_back(shared, tmp_path):
     body = """
-        open(sys.argv[2] + "/model.pt", "w").write(os.getcwd())
+        with open(sys.argv[2] + "/model.pt", "w") as file:
+            file.write(os.getcwd())
         report(descend(int(open("data/steps").read())))
     """
     spec = Spec.parse(command(tmp_path / "work", body, "{trial_dir}"))
@@ -102,8 +103,8 @@ def test_a_command_needs_no_shared_disk_and_its_logs_and_outputs_come_back(share
     context = Context(folder=job, cluster=shared.address, on_progress=remove_the_original)
     result = execute(spec, context)
     assert result.largest_stable <= EDGE <= result.gamma_div <= 1.25 * EDGE
-    assert (job / "logs/1.log").read_text().startswith("loss=5.0\n")
-    assert (job / "trials/1/model.pt").read_text().startswith(str(shared.folder))
+    assert (job / "logs/0.log").read_text().startswith("loss=5.0\n")
+    assert (job / "trials/0/model.pt").read_text().startswith(str(shared.folder))
 
 
 def test_a_function_gives_the_local_answer_and_its_crash_harms_no_worker(shared):
@@ -119,7 +120,7 @@ def test_a_function_gives_the_local_answer_and_its_crash_harms_no_worker(shared)
     search = {"name": "grid", "values": [0.01, 0.05, 0.3], "refine": False, "width": 3}
     result = tune(train, search=search, cluster=shared.address)
     assert_same(result, tune(train, search=search))
-    assert [trial.verdict for trial in result.history[1:]] == ["failed", "stable", "diverged"]
+    assert [trial.verdict for trial in searched(result)] == ["failed", "stable", "diverged"]
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
@@ -169,8 +170,8 @@ def test_a_trial_that_kills_every_worker_fails_and_is_no_divergence(tmp_path, mo
         cluster.add_worker()
         cluster.add_worker()
         result = tune(command(tmp_path / "work", body), search=search, cluster=cluster.address)
-    assert [trial.verdict for trial in result.history[1:]] == ["stable", "failed", "diverged"]
-    assert "died" in result.history[2].message
+    assert [trial.verdict for trial in searched(result)] == ["stable", "failed", "diverged"]
+    assert "died" in searched(result)[1].message
 
 
 def test_a_job_waits_for_a_worker_with_its_resources_and_says_so(cluster, tmp_path):
@@ -184,7 +185,7 @@ def test_a_job_waits_for_a_worker_with_its_resources_and_says_so(cluster, tmp_pa
         eventually(lambda: f"waiting for a Dask worker with GPU=1 at {cluster.address}" in said)
         cluster.add_worker(CUDA_VISIBLE_DEVICES="3")
         cluster.add_worker("--resources", "GPU=1", CUDA_VISIBLE_DEVICES="7,8")
-        assert result.result().history[1].curve[0] == (1, 8)
+        assert searched(result.result())[0].curve[0] == (1, 8)
     cluster.wait_for_workers(2)
     unasked = tune(command(tmp_path / "work", body), **options)
     assert [trial.curve[0] for trial in unasked.history] == [(1, 8)] * unasked.trials

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
-from scripts import EDGE, PYTHON, all_ended, recorded_pids, with_children, write_script
+from scripts import EDGE, PYTHON, all_ended, recorded_pids, searched, with_children, write_script
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.code.command import log
@@ -119,8 +119,8 @@ def test_a_hang_is_killed_with_its_children_and_the_study_goes_on(project, tmp_p
     hang = f"if lr == 0.01: exec({with_children(pids)!r})\nreport(descend())"
     grid = {"search": {"name": "grid", "values": [0.01, 0.1, 1], "refine": False}}
     result = project.tune(hang, timeout=2, spec=grid)
-    assert [t.verdict for t in result.history[1:]] == ["failed", "stable", "diverged"]
-    assert "timed out" in result.history[1].message
+    assert [t.verdict for t in searched(result)] == ["failed", "stable", "diverged"]
+    assert "timed out" in searched(result)[0].message
     assert all_ended(recorded_pids(pids))
 
 
@@ -172,8 +172,8 @@ def test_two_studies_of_one_script_keep_logs_and_outputs_apart(project, tmp_path
     with ThreadPoolExecutor() as pool:
         list(pool.map(execute, specs.values(), contexts))
     for name in specs:
-        assert (tmp_path / name / "trials/1/out").read_text() == name
-        assert (tmp_path / name / "logs/1.log").read_text().startswith(f"study {name}\n")
+        assert (tmp_path / name / "trials/0/out").read_text() == name
+        assert (tmp_path / name / "logs/0.log").read_text().startswith(f"study {name}\n")
 
 
 @pytest.mark.parametrize(("devices", "most"), [(["0", "1"], 2), (["0", "0", "1"], 3)])

@@ -7,27 +7,32 @@ from pathlib import Path
 import pytest
 
 from halfstep.studies import tune
+from halfstep.studies.context import Context
+from halfstep.studies.spec import Spec
+from halfstep.studies.trials import Task
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
-def tune_example(name, folder, **fields):
+def example(name, folder):
     shutil.copy(EXAMPLES / name, folder)
     argv = [sys.executable, name, "--lr", "{step_size}", "--seed", "{seed}"]
-    return tune({"problem": {"name": "command", "argv": argv, "cwd": str(folder)}}, **fields)
+    return {"name": "command", "argv": argv, "cwd": str(folder)}
 
 
 def test_the_numpy_script(tmp_path):
-    result = tune_example("numpy_script.py", tmp_path)
+    search = {"name": "edge", "start": 2, "tolerance": 3}
+    result = tune({"problem": example("numpy_script.py", tmp_path), "search": search})
     assert result.outcome == "edge_found"
     assert result.loss.at_recommended < result.loss.start / 2
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="PyTorch is not installed")
 def test_the_torch_script(tmp_path):
-    search = {"name": "grid", "values": [0.05, 50], "refine": False}
-    result = tune_example("torch_script.py", tmp_path, search=search)
-    assert (result.recommended, result.gamma_div) == (0.05, 50)
+    spec = Spec.parse({"problem": example("torch_script.py", tmp_path)})
+    [(_, losses)] = spec.problem.runner(spec, Context()).run([Task(0, 0.05, 0, spec.steps)])
+    assert (losses.ending, losses.count) == ("complete", 8 * 32)
+    assert losses.tail < losses.peak / 4
     assert not (tmp_path / "model.pt").exists()
 
 
