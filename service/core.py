@@ -50,8 +50,8 @@ class Service:
     def prepared(self) -> Self:
         """Make sure that the folder and the tables exist, in this release's format."""
         self.home.create()
-        self.files.root.mkdir(exist_ok=True)
         try:
+            self.files.create()
             prepare(self.db, self.trials)
         except BaseException as error:
             self.__exit__(type(error), error, None)

@@ -53,7 +53,6 @@ class Datasets:
         """A path to write an upload to. If the block fails, nothing is left."""
         check_name(name)
         path = self._files.root / "datasets" / secrets.token_hex(12)
-        path.parent.mkdir(exist_ok=True)
         try:
             yield path
         except Exception:

@@ -24,6 +24,11 @@ class Files:
         self.root = root
         self._db = database
 
+    def create(self) -> None:
+        """Make the folders, for their owner alone even if the home is open to others."""
+        for folder in ("datasets", "jobs"):
+            (self.root / folder).mkdir(mode=0o700, parents=True, exist_ok=True)
+
     def job_folder(self, job_id: str) -> Path:
         """Where a job's trials keep their logs and outputs."""
         return self.root / "jobs" / job_id

@@ -1,10 +1,12 @@
 """`halfstep jobs`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 from halfstep.service.cli import json_option, server_option
+from halfstep.service.cli.answer import chart_option, echo_result, report_option, write_report
 from halfstep.service.cli.backend import backend
 from halfstep.service.cli.listing import echo_jobs, echo_record, echo_table
 
@@ -38,16 +40,19 @@ def list_jobs(server: str | None, as_json: bool, **wanted: Any) -> None:
 @job_argument
 @server_option
 @json_option
-def show(job_id: str, server: str | None, as_json: bool) -> None:
+@report_option
+@chart_option
+def show(job_id: str, server: str | None, as_json: bool, report: Path | None, chart: bool) -> None:
     """Show a job's answer, or how far it has come."""
-    from halfstep.service.cli.answer import echo_result
-
     with backend(server) as service:
         job = service.jobs.get(job_id)
+        tried = service.jobs.trials(job_id).trials if report or chart else []
+    if report:
+        write_report(report, job, tried)
     if as_json:
         echo_record(job)
     elif job.result:
-        echo_result(job)
+        echo_result(job, tried if chart else ())
     else:
         so_far = f"{job.progress.trials:,} trials so far; {job.progress.message}"
         click.echo(f"Job {job.id}: {job.state}. {job.error or so_far}")
@@ -57,13 +62,18 @@ def show(job_id: str, server: str | None, as_json: bool) -> None:
 @job_argument
 @server_option
 @json_option
-def trials(job_id: str, server: str | None, as_json: bool) -> None:
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, for a spreadsheet.")
+def trials(job_id: str, server: str | None, as_json: bool, as_csv: bool) -> None:
     """List a job's trials."""
+    from halfstep.studies.report.spreadsheet import trials_csv
+
     with backend(server) as service:
         page = service.jobs.trials(job_id)
     heads = ["number", "step_size", "verdict", "loss", "steps", "purpose", "message"]
     if as_json:
         echo_record(page)
+    elif as_csv:
+        click.echo(trials_csv(page.trials).encode(), nl=False)
     else:
         echo_table(heads, ([getattr(t, head) for head in heads] for t in page.trials), "No trials.")
 

@@ -12,6 +12,10 @@ from halfstep.studies.storage import TrialStore
 
 def prepare(database: Database, trials: TrialStore) -> None:
     """Create or migrate the tables."""
+    files = [] if database.shared else [database.engine.url.database, trials.engine.url.database]
+    missing = [path for path in map(Path, filter(None, files)) if not path.exists()]
+    for path in missing:
+        path.touch(mode=0o600)
     with database.read() as connection:
         revision = _revision(connection)
     if revision and revision not in REVISIONS:
@@ -19,15 +23,11 @@ def prepare(database: Database, trials: TrialStore) -> None:
             f"the database {database} has format {revision}, from a newer halfstep; this one"
             f" reads up to {REVISIONS[-1]}. Upgrade halfstep. The database was not changed."
         )
-    if revision != REVISIONS[-1] or not (database.shared or _exists(trials)):
+    if revision != REVISIONS[-1] or missing:
         with database.write("schema") as connection:
             trials.create()
             if _revision(connection) != REVISIONS[-1]:
                 _migrate(connection)
-
-
-def _exists(trials: TrialStore) -> bool:
-    return Path(str(trials.engine.url.database)).exists()
 
 
 def _revision(connection: Connection) -> str | None:

@@ -3,6 +3,8 @@
 import gc
 from contextlib import suppress
 
+import charset_normalizer  # noqa: F401
+
 from halfstep.service.jobs import reading, worker  # noqa: F401
 from halfstep.service.shapes import build_models
 from halfstep.studies.context import Context

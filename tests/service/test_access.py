@@ -115,6 +115,12 @@ def test_the_token_is_made_once_for_its_owner_alone(tmp_path, monkeypatch):
     assert stat.S_IMODE(home.path.stat().st_mode) == 0o700
 
 
+def test_stored_data_is_private_even_in_an_open_home(site):
+    site.client.tune(QUICK)
+    shown = [path.name for path in site.home.iterdir() if path.stat().st_mode & 0o077]
+    assert set(shown) <= {"config.toml"}
+
+
 def test_metrics_parse_and_count(site):
     from prometheus_client.parser import text_string_to_metric_families
 
