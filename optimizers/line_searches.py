@@ -13,6 +13,7 @@ ROUNDING = float(np.finfo(np.float64).eps)
 CHEAP = 2_000
 """The cost of a loss below which several take no longer than one."""
 MOST_PROBES = 100
+MOST_RETRIES = 20
 
 
 def _loss_here(lanes: Lanes, path: Path) -> Array:
@@ -74,7 +75,8 @@ class Bracketing(StepRule):
 
     It stops where the slope has flattened to the share `flat` of its first value, and takes any
     upward slope too unless it is `exact`. So it gives the weak Wolfe conditions, which also suit
-    kinks (Lewis and Overton, 2013), or the minimum itself.
+    kinks (Lewis and Overton, 2013), or the minimum itself. Blocked at a kink, it stays where it is
+    and leaves a better subgradient for the next step, which counts as one of its `retries`.
     """
 
     exact: bool
@@ -84,8 +86,12 @@ class Bracketing(StepRule):
         loss = float(_loss_here(lanes, path)[0])
         here = Probe(0.0, loss, -float(dot(path.gradient, path.direction)[0]), path.gradient)
         found = self._search(lanes, path, here) if here.slope < 0 else here
+        retries = lanes.memory.pop("retries", np.zeros(1))
         if not found.loss < here.loss:
             found = here
+            if here.slope < 0 and not path.problem.smooth and retries[0] < MOST_RETRIES:
+                lanes.memory["retries"] = retries + 1
+                found = here._replace(gradient=_across_kink(lanes, path))
         assert found.gradient is not None
         length = np.array([[found.length]])
         lanes.memory.update(loss=np.array([found.loss]), gradient=found.gradient, length=length)
@@ -126,6 +132,16 @@ def _probe(lanes: Lanes, path: Path, length: float, enough: float) -> Probe:
     gradient = path.problem.gradient(point)
     lanes.gradients += 1
     return Probe(length, loss, -float(dot(gradient, path.direction)[0]), gradient)
+
+
+def _across_kink(lanes: Lanes, path: Path) -> Array:
+    """The shortest mix of the gradients on both sides of a kink, which points along it."""
+    nudge = 1e-9 * (1 + np.abs(path.x).max()) / np.abs(path.direction).max()
+    change = path.problem.gradient(path.at(nudge)) - path.gradient
+    lanes.gradients += 1
+    share = np.fmin(np.fmax(-dot(path.gradient, change) / dot(change, change), 0.0), 1.0)
+    mix: Array = path.gradient + share * change if share[0] else path.gradient
+    return mix
 
 
 def _between(low: Probe, high: Probe) -> float:

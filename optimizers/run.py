@@ -69,7 +69,7 @@ class Watched:
         self._tracer.add(seen.x, seen.loss, seconds, lanes, length)
         if self._training.optimizer.satisfied(lanes):
             return "converged"
-        if length == 0.0 and self._training.batch_size is None:
+        if length == 0.0 and self._training.batch_size is None and "retries" not in lanes.memory:
             flat = self._slope(seen.x) <= FLATTENED * self._slope(self._first.x)
             return "converged" if flat or self._only_rounding_left() else "stalled"
         return None

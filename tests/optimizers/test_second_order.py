@@ -53,6 +53,16 @@ def test_awkward_shapes_are_descended(optimizer, expression, start, lowest):
     assert result.stop_reason == "converged"
 
 
+@pytest.mark.parametrize("optimizer", ["bfgs", "line_search"])
+@pytest.mark.parametrize(
+    ("expression", "lowest"),
+    [("max(x1, x2, -x1 - x2)", 0), ("max(x1, x2, x3)^2 + (x1 + x2 + x3 - 2)^2", 0.4)],
+)
+def test_a_start_on_a_kink_does_not_block_a_line_search(optimizer, expression, lowest):
+    result = minimize({"name": "formula", "expression": expression}, optimizer=optimizer, steps=200)
+    assert result.loss == pytest.approx(lowest, abs=1e-6)
+
+
 def test_newton_solves_a_quadratic_in_one_step():
     problem = {"name": "quadratic", "eigenvalues": [1e-6, 1, 1e6]}
     assert minimize(problem, optimizer="newton", steps=1).loss < 1e-20

@@ -30,7 +30,7 @@ def test_every_optimizer_descends_on_every_problem_that_it_takes(optimizer):
             continue
         chosen = settings(optimizer, 1e-4) | ({"line_search": True} if constraint else {})
         result = run(problem, data, optimizer=chosen, constraint=constraint, steps=12)
-        assert result.loss < result.trace.loss[0] or (name, result.steps) == ("formula", 0), name
+        assert result.loss < result.trace.loss[0], name
         json.dumps(result.model_dump(), allow_nan=False)
 
 
