@@ -34,12 +34,12 @@ from halfstep.studies.data.limits import MAX_CELLS, check_shape
 from halfstep.studies.data.settings import ReadOptions
 from halfstep.studies.data.table import Column, Floats, Integers, Table
 
-HEAD_BYTES = 2**19
+HEAD_BYTES = 2**18
 BLOCK_BYTES = 2**21
 MAX_THREADS = 8
 
 _NULLS = sorted({case(mark) for mark in MISSING for case in (str.lower, str.upper, str.title)})
-_FRACTIONS = {"point": r"\d*\.?\d*", "comma": r"\d*,?\d*", None: r"\d+"}
+_SYMBOLS = {"point": ".", "comma": ",", None: ""}
 
 
 class IrregularError(Exception):
@@ -58,11 +58,16 @@ class Plan(NamedTuple):
     unused: dict[int, Column]
     """Columns with another text in each row, which are too costly to keep for nothing."""
 
+    @property
+    def block_bytes(self) -> int:
+        """Arrow pays for each column in each block, so wide tables get larger blocks."""
+        return BLOCK_BYTES * min(1 + self.length // 200, 8)
+
 
 def read_bulk(stream: IO[bytes], options: ReadOptions) -> Table | None:
     size = stream.seek(0, os.SEEK_END)
     stream.seek(0)
-    head = stream.read(HEAD_BYTES)
+    head = stream.read(HEAD_BYTES) + b"".join(stream.readline(BLOCK_BYTES) for _ in range(4))
     head = head[: head.rfind(b"\n") + 1]
     stream.seek(max(0, size - HEAD_BYTES // 16))
     tail = stream.read().partition(b"\n")[2]
@@ -75,9 +80,9 @@ def read_bulk(stream: IO[bytes], options: ReadOptions) -> Table | None:
     expected = 1.2 * size * head.count(b"\n", start) / (len(head) - start)
     try:
         if expected * plan.layout.width > MAX_CELLS:
-            expected = sum(count for _, count in _blocks(stream, start))
+            expected = sum(count for _, count in _blocks(stream, start, plan.block_bytes))
             check_shape(expected, plan.layout.width)
-        (parser := _Parser(plan, int(expected))).parse(_blocks(stream, start))
+        (parser := _Parser(plan, int(expected))).parse(_blocks(stream, start, plan.block_bytes))
     except (IrregularError, pa.ArrowInvalid):
         return None
     lines = np.arange(plan.layout.start, plan.layout.start + parser.rows)
@@ -104,13 +109,14 @@ def _typed(grid: Grid, layout: Layout, sample: list[Row]) -> Plan:
     cells = [Cells.of([row.cells[index] for row in sample]) for index in range(layout.width)]
     reader = grid.reader(np.array([row.line for row in sample]))
     columns = reader.read(column_names(layout), cells)
-    marks = reader.marks or frozenset[Mark]({"point"} if grid.delimiter == "," else ())
+    assumed = grid.options.decimal or ("point" if grid.delimiter == "," else None)
+    marks: set[Mark | None] = {*reader.marks} or {assumed}
     mark = next(iter(marks)) if len(marks) == 1 else None
-    plain = re.compile(rf" *[-+]?{_FRACTIONS[mark]}(?:[eE][-+]?\d+)? *")
+    plain = re.compile(rf"[-+0-9eE{_SYMBOLS[mark]}]*")
     numeric, unused = [], {}
     for index, column in enumerate(columns):
         texts = set(cells[index].texts).difference(_NULLS)
-        if column.kind == "number" and all(map(plain.fullmatch, texts)):
+        if column.kind == "number" and plain.fullmatch("".join(map(str.strip, texts))):
             numeric.append(index)
         elif column.kind in ("id", "date", "text") and len(column.labels) > HEAD_ROWS * 0.95:
             why = column.why.partition(",")[0]
@@ -185,11 +191,11 @@ class _Parser:
                 yield values if place in self.unsure else Column("", "number", values, place=place)
 
 
-def _blocks(stream: IO[bytes], start: int) -> Iterator[tuple[memoryview, int]]:
+def _blocks(stream: IO[bytes], start: int, size: int) -> Iterator[tuple[memoryview, int]]:
     """Runs of whole lines, each with its number of lines."""
     stream.seek(start)
-    while len(data := stream.read(BLOCK_BYTES)) == BLOCK_BYTES or (data := data.rstrip(b"\r\n")):
-        whole = data.rfind(b"\n") + 1 if len(data) == BLOCK_BYTES else len(data)
+    while len(data := stream.read(size)) == size or (data := data.rstrip(b"\r\n")):
+        whole = data.rfind(b"\n") + 1 if len(data) == size else len(data)
         if not whole:
             raise IrregularError
         stream.seek(whole - len(data), os.SEEK_CUR)
@@ -204,7 +210,7 @@ def _arrow_settings(plan: Plan, textual: list[int], nulls: list[str]) -> tuple[o
     types |= dict.fromkeys(range(plan.layout.width, plan.length), pa.null())
     names = [str(index) for index in range(plan.length)]
     return (
-        csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * BLOCK_BYTES),
+        csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * plan.block_bytes),
         csv.ParseOptions(delimiter=plan.grid.delimiter, ignore_empty_lines=False),
         csv.ConvertOptions(
             column_types={names[index]: kind for index, kind in types.items()},

@@ -80,12 +80,15 @@ class ColumnReader:
 
     def _text(self, name: str, cells: Cells) -> Column | Doubt:
         marks = (self.options.decimal,) if self.options.decimal else MARKS
+        joined = "".join(cells.texts)
+        if not (telling := "." in joined or "," in joined):
+            marks = ("point",)
         readings = {m: r for m in marks if (r := self._parse(cells.texts, m)) is not None}
         if not readings:
             return self._mixed(name, cells, marks)
         first, *others = readings.values()
         if not others:
-            self.marks |= set(readings)
+            self.marks |= set(readings if telling else ())
         elif not np.array_equal(first, others[0], equal_nan=True):
             return Doubt(name, cells, readings)
         return self._numbers(name, first[cells.codes])

@@ -72,9 +72,10 @@ class Dialect:
 
     def _aligned(self, lines: Iterable[str]) -> Iterator[Row]:
         for count, line in enumerate(lines, self.skip + 1):
-            cells = _WORDS[self.delimiter].findall(line)
-            if '"' in line:
-                cells = [cell.strip('"') for cell in cells]
+            if self.delimiter == " " and line.isascii() and '"' not in line:
+                cells = line.split()  # The same, several times as fast.
+            else:
+                cells = [cell.strip('"') for cell in _WORDS[self.delimiter].findall(line)]
             if any(map(str.strip, cells)):
                 yield Row(count, cells)
 

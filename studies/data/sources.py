@@ -75,8 +75,10 @@ def _unpacked(stream: IO[bytes]) -> IO[bytes]:
     import gzip
 
     with _damage("gzip"), gzip.open(stream) as packed:
-        # Seeking measures the content without holding it.
-        check_bytes(size := packed.seek(MAX_BYTES + 1), "the unpacked file")
+        # The content is measured before any of it is held.
+        size = 0
+        while block := packed.read(2**20):
+            check_bytes(size := size + len(block), "the unpacked file")
         packed.seek(0)
         return io.BytesIO(packed.read(size))
 

@@ -85,8 +85,9 @@ def find(names: Sequence[str], wanted: ColumnName, option: str) -> int:
     text = str(wanted)
     if text not in names and f"column {text}" in names:
         text = f"column {text}"
-    for key in (str, _loose, _letters):
-        if found := [index for index, name in enumerate(names) if key(name) == key(text)]:
+    for key in (str,) if isinstance(wanted, int) else (str, _loose, _letters):
+        sought = key(text)
+        if found := [index for index, name in enumerate(names) if key(name) == sought]:
             if len(found) > 1:
                 places = listing(str(index + 1) for index in found)
                 raise InputError(f"{quote(text)} names columns {places}; give a position", option)

@@ -17,7 +17,7 @@ from scipy import sparse
 from tables import read, rows_of, write_workbook
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies.data import describe, limits, sources
+from halfstep.studies.data import describe, limits
 
 X = np.array([[1.234, 0.0], [-2.0, 5.0], [0.5, 7.0]])
 Y = np.array([3.0, 1.0, 8.0])
@@ -222,8 +222,7 @@ def parquet_bomb():
     ],
 )
 def test_files_past_a_limit_are_refused_in_little_memory(saved, monkeypatch, make):
-    for module in (limits, sources):
-        monkeypatch.setattr(module, "MAX_BYTES", 2**24)
+    monkeypatch.setattr(limits, "MAX_BYTES", 2**24)
     path = saved(make())
     tracemalloc.start()
     try:
