@@ -15,10 +15,9 @@ MISSING = frozenset(
     | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 """Marks of a missing value in any column, in lower case."""
-MISSING_NUMBER = MISSING | {"none", "nil", "unknown", "undefined", "nd", "n.d.", "k.a.", "*"}
+MISSING_NUMBER = MISSING | {"none", "nil", "k.a."}
 """Among labels, `none` is a category. Among numbers it can only mean that there is no value."""
 
-_TRUTH = {"true": 1.0, "false": 0.0}
 _SPELLING = str.maketrans({"−": "-", "–": "-", "’": "'"})
 
 
@@ -51,10 +50,7 @@ def number(text: str, mark: Mark, missing: Collection[str] = MISSING_NUMBER) -> 
             return float(text if mark == "point" else text.replace(",", "."))
         except ValueError:
             pass
-    word = text.strip().lower()
-    if word in missing:
-        return math.nan
-    return _TRUTH[word] if word in _TRUTH else _decorated(text, mark)
+    return math.nan if text.strip().lower() in missing else _decorated(text, mark)
 
 
 def _decorated(text: str, mark: Mark) -> float:

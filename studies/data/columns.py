@@ -87,6 +87,12 @@ class ColumnReader:
         if not readings:
             return self._mixed(name, cells, marks)
         first, *others = readings.values()
+        if "%" in joined:
+            bare = np.array(["%" not in text for text in cells.texts]) & (np.abs(first) > 0)
+            if bare.any():
+                row = int(np.argmax(bare[cells.codes]))
+                cause = "other values in the column are percentages, but this one has no % sign"
+                return self._fault(Column(name, "number", first[cells.codes]), row, cause)
         if not others:
             self.marks |= set(readings if telling else ())
         elif not np.array_equal(first, others[0], equal_nan=True):
@@ -143,6 +149,8 @@ class ColumnReader:
     def _mixed(self, name: str, cells: Cells, marks: Sequence[Mark]) -> Column:
         """A column with words in it: labels, or numbers among which a word has strayed."""
         column = self._labels(name, cells)
+        if 0 < len(column.labels) <= 2 and {*map(str.lower, column.labels)} <= {"false", "true"}:
+            return Column(name, "number", column.values + (column.labels[0].lower() == "true"))
         missing = MISSING_NUMBER | self.extra
         readings = [np.array([number(text, m, missing) for text in cells.texts]) for m in marks]
         best = max(readings, key=lambda reading: np.isfinite(reading)[cells.codes].sum())

@@ -140,6 +140,6 @@ def _fitness(dialect: Dialect, head: list[str]) -> float:
 def _plainness(cell: str) -> float:
     if shape(cell) != "word" and not cell.endswith(","):
         return 1.0
-    if re.search(r"\t|^,|,$|\d[,;|]|[,;|][-\d]", cell):
+    if re.search(r"\t|^,|,$|\d[,;|]|[,;|][-\d]|\d  +\S.*  -?\d", cell):
         return 0.0
     return 0.2 if re.search(r"[;|]|^\d+ +\S|\S +-?\d+$", cell) else 0.6

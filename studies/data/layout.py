@@ -23,7 +23,7 @@ _UNIT = re.compile(
 )
 _PROSE = re.compile(r"[^\W\d]{2}|^\D*$")
 _TOTAL = re.compile(
-    r"(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale|mean|average|avg)\b.{0,12}", re.I
+    r"(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale|mean|average|avg)(?: ?\(.*\))?:?", re.I
 )
 
 
@@ -87,19 +87,23 @@ class Profile:
         check_shape(1, self.width)
         self.later = self.rows[len(self.rows) // 2 :][-max(3, 400 // self.width) :][:25]
         self.filled = sorted(len(row.filled) for row in self.later)[len(self.later) // 2]
-        self.valued = [index for index in range(self.width) if self._holds_values(index)]
+        self.valued = {i: kind for i in range(self.width) if (kind := self._usual_value(i))}
+        """The columns of numbers and of dates, and which each holds."""
         self.textual = sorted(set(range(self.width)) - set(self.valued))
         self.last_seen = {
             (i, row.cells[i]): row.line for row in self.rows for i in self.textual if row.cells[i]
         }
 
-    def _holds_values(self, index: int) -> bool:
+    def _usual_value(self, index: int) -> str:
         shapes = Counter(shape(row.cells[index]) for row in self.later)
-        return shapes["number"] + shapes["date"] >= max(shapes["word"], 1)
+        if shapes["number"] + shapes["date"] < max(shapes["word"], 1):
+            return ""
+        return "date" if shapes["date"] else "number"
 
     def shapes(self, row: Row) -> Counter[str]:
-        """What the row has in the columns of numbers and dates."""
-        return Counter(shape(row.cells[index]) for index in self.valued)
+        """What the row has in the columns of values. Among numbers, a date is a word."""
+        found = ((shape(row.cells[index]), usual) for index, usual in self.valued.items())
+        return Counter("word" if pair == ("date", "number") else pair[0] for pair in found)
 
     def is_full(self, row: Row) -> bool:
         return row.fits(self.width) and len(row.filled) * 2 > self.filled
@@ -131,24 +135,31 @@ class Profile:
             return False
         places = [i for i in self.valued if row.cells[i].strip().isdecimal()]
         names = [number(row.cells[index], "point") for index in places]
-        steps = {b - a for a, b in pairwise(names)}
-        if len(steps) != 1 or min(steps) <= 0 or len(places) < self.shapes(row)["number"]:
+        steps, shapes = _steps(names), self.shapes(row)
+        if min(steps, default=0) <= 0 or len(places) < shapes["number"]:
             return False
         below = [[number(r.cells[i], "point") for i in places] for r in self.later if r is not row]
-        if len(names) > 2 and any(len({b - a for a, b in pairwise(r)}) == 1 for r in below):
+        if len(names) > 2 and any(len(_steps(cells)) == 1 for cells in below):
             return False
         values = [value for cells in below for value in cells]
-        if names[0] == 0 and steps == {1} and len(names) + self.shapes(row)["word"] > 2:
-            return len(names) > 4 or sum(value % 1 > 0 for value in values) * 2 > len(values)
-        if len(names) > 2 and self.shapes(row)["word"]:
+        years = 1900 <= names[0] < names[-1] <= 2100
+        if len(steps) == 1 and len(names) > 2 and shapes["word"]:
             return True
-        plausible = 1900 <= names[0] < names[-1] <= 2100 or (names[0] >= 100 and len(names) > 4)
-        return plausible and not any(names[0] - 50 < value < names[-1] + 50 for value in values)
+        if years or (len(steps) == 1 and names[0] >= 100 and len(names) > 4):
+            return not any(names[0] - 50 < value < names[-1] + 50 for value in values)
+        fractions = sum(value % 1 > 0 for value in values) * 2 > len(values)
+        if steps == {1} and names[0] == 0:
+            return len(names) > 4 or (fractions and len(names) + shapes["word"] > 2)
+        return steps == {1} and names[0] == 1 and fractions and len(names) > 4
 
     def is_units(self, row: Row) -> bool:
         if not row.fits(self.width) or self.shapes(row)["number"] or self.has_known_label(row):
             return False
         return sum(bool(_UNIT.fullmatch(cell.strip())) for cell in row.filled) * 2 > len(row.filled)
+
+
+def _steps(values: Sequence[float]) -> set[float]:
+    return {after - before for before, after in pairwise(values)}
 
 
 def _reach(row: Row) -> int:
