@@ -201,7 +201,7 @@ def test_the_commands_work_on_the_home_and_on_a_server(site, tmp_path):
         assert "diverged" in halfstep("jobs", "trials", job.id)
         assert halfstep("jobs", "trials", job.id, "--csv").count("\n") == job.result["trials"] + 1
         halfstep("jobs", "show", job.id, "--report", str(tmp_path / f"{name}.html"))
-        assert job.id in (tmp_path / f"{name}.html").read_text()
+        assert "quadratic" in (tmp_path / f"{name}.html").read_text()
         assert "succeeded" in halfstep("jobs", "cancel", job.id)
         halfstep("schedules", "delete", name)
         halfstep("jobs", "delete", job.id)
