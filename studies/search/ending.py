@@ -8,9 +8,10 @@ import math
 from collections.abc import Callable
 from itertools import pairwise
 
-from halfstep.studies.evidence import REACH, tie
+from halfstep.studies.evidence import NEAR_BEST, REACH, tie
 from halfstep.studies.ledger import Ledger
 from halfstep.studies.results import Purpose
+from halfstep.studies.search import thrift
 from halfstep.studies.search.plan import Proposal
 from halfstep.studies.verdict import CLEAR, Run
 
@@ -19,6 +20,8 @@ FAR = 1e3
 """One run this far past the reach tells a method that never diverges from a distant edge."""
 PATIENCE = 3
 """Failed trials in one stretch of step sizes after which the search leaves that stretch."""
+NEARBY = 8
+"""Octaves from the start within which a serial search keeps its strides short."""
 STEEP = 0.05
 """A neighbour that gives up this share of the progress is worth a closer look."""
 
@@ -29,13 +32,16 @@ class Ending:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger, self.plan, self.evidence = ledger, ledger.plan, ledger.evidence
         self.lattice, self.width = self.plan.lattice, self.plan.width
-        self.tried = {run.step_size for run in self.evidence.told}
+        # A run that met its ceiling has no verdict if the run that set the ceiling lost its own.
+        stopped = [run for run in self.evidence.runs if run.losses.ending == "stopped" and run.full]
+        self.tried = {run.step_size for run in self.evidence.told + stopped if run.primary}
         self.low, self.high = self.plan.search.bounds
 
     def next_round(self) -> list[Proposal]:
         """The proposals of the first stage that has any; none when the study is done."""
         stages: list[tuple[Purpose, Callable[[], list[float]]]] = [
             ("widen", self._find_progress),
+            ("widen", self._find_slope),
             ("widen", self._find_divergence),
             ("widen", self._find_stability),
             ("narrow", self._narrow),
@@ -68,9 +74,20 @@ class Ending:
         unmoved = abs(smallest.progress) <= smallest.rounding
         return within or upwards or ([] if unmoved else self._beyond(-1))
 
+    def _find_slope(self) -> list[float]:
+        """Verdicts rest on the best smaller step size, so a serial search first gets below that."""
+        evidence = self.evidence
+        if self.width > 1 or self.plan.traits.sharp or evidence.best is None:
+            return []
+        lowest = evidence.stable[0]
+        if lowest is not evidence.best or thrift.still_falling(lowest):
+            return []
+        beaten = any(run.progress < lowest.progress - tie(lowest) for run in evidence.told)
+        return self._beyond(-1) if beaten or thrift.spiked(lowest, lowest) else []
+
     def _find_divergence(self) -> list[float]:
         evidence = self.evidence
-        if evidence.best is None or evidence.ended_badly:
+        if evidence.best is None or evidence.ended_badly or evidence.saturated:
             return []
         if evidence.gamma_div is not None:
             return self._settle_reach(evidence.gamma_div)
@@ -118,11 +135,22 @@ class Ending:
         lowest = self.evidence.candidates[0]
         if self.plan.traits.quadratic:
             return self._beyond(-1)[:1] if lowest is choice else []
-        plateau = lowest is choice or lowest in self.evidence.near_best[:1]
-        chaos = not lowest.calm and (lowest.clear or lowest.rose)
+        # Where losses are noisy, a run that barely moves can seem near the best, or restless.
+        share = lowest.progress / choice.progress if choice.progress > 0 else 1.0
+        plateau = lowest is choice or (lowest in self.evidence.near_best[:1] and share > 0.5)
+        restless = not lowest.calm
+        if self.width == 1 and self.evidence.gamma_div:
+            leads = lowest.progress >= choice.progress - tie(choice)
+            plateau = leads and not thrift.still_falling(lowest)
+            restless = thrift.spiked(lowest, choice)
+        chaos = restless and (lowest.rose or (lowest.clear and share > NEAR_BEST))
         return self._beyond(-1)[: (self.width + 1) // 2] if plateau or chaos else []
 
     def _surround(self, choice: Run) -> list[float]:
+        if self.width == 1:
+            spare = self.ledger.total_steps < (thrift.USUAL_RUNS - 0.5) * choice.losses.steps
+            gaps = thrift.gap_to_split(self.evidence, choice, spare)
+            return [size for gap in gaps for size in self._between(*gap, thrift.NARROWEST_GAP)]
         candidates = self.evidence.candidates
         place = next(k for k, run in enumerate(candidates) if run is choice)
         lower, upper = candidates[max(place - 1, 0) : place], candidates[place + 1 : place + 2]
@@ -132,7 +160,7 @@ class Ending:
             if drop <= tie(choice):
                 continue
             steep = bool(lower and upper) and drop > STEEP * choice.progress
-            ratio = (2.0 if steep else 3.0) if self.width == 1 else (1.5 if steep else 2.0)
+            ratio = 1.5 if steep else 2.0
             low, high = sorted((choice.step_size, neighbour.step_size))
             wanted += self._between(low, high, ratio, (self.width + 1) // 2)
         return wanted
@@ -158,6 +186,9 @@ class Ending:
         origin = max(opened) if direction > 0 else min(opened)
         gone = abs(math.log2(end / origin))
         stride = max(3 if self.width <= 4 else 2, round(gone / math.sqrt(self.width)))
+        if self.width == 1 and gone < NEARBY and end in sound:
+            blind = not (self.plan.traits.guess or self.plan.search.start)
+            stride = thrift.stride_up(self.evidence, blind=blind) if direction > 0 else 2
         strides = (min(stride * k, 256) for k in range(1, self.width + 1))
         return [self.lattice.shift(end, direction * octaves) for octaves in strides]
 

@@ -51,6 +51,9 @@ def _near_the_edge(plan: Plan) -> list[float]:
         halves = [point / 2 for point in edge[:-1]]
         return [halves[0] / 2, *halves, *edge]
     centre = plan.search.start or (traits.guess / 2 if traits.guess else BLIND_START)
+    if plan.width == 1 and traits.guess and not (traits.sharp or plan.search.start):
+        # A run shows that it diverged only beside a smaller step size, so come from below.
+        centre = traits.guess / 16
     stride = _stride(plan)
     below = plan.width // (4 if traits.guess else 2)
     return [lattice.shift(centre, stride * k) for k in range(-below, plan.width - below)]
