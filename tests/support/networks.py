@@ -2,7 +2,7 @@
 
 import pytest
 
-from halfstep.studies.code.pytorch.api import tune_model
+from halfstep.studies import tune_model
 
 torch = pytest.importorskip("torch")
 nn = torch.nn

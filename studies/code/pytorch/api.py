@@ -31,6 +31,7 @@ def tune_model(
     lanes: int | None = None,
     storage: str | os.PathLike[str] | None = None,
     study_name: str | None = None,
+    resume: bool = False,
     on_progress: Callable[[Progress], None] | None = None,
     **fields: Any,
 ) -> StudyResult:
@@ -60,7 +61,7 @@ def tune_model(
     spec = Spec.parse(
         {"steps": Spec.model_fields["steps"].default, **fields, "problem": "external"}
     )
-    with surroundings(storage, study_name, on_progress) as context:
+    with surroundings(storage, study_name, on_progress, resume=resume) as context:
         runner = ModelRunner(training, spec, context)
         result = run_study(spec, runner, context)
     rates = training.rates.of_groups(result.recommended) if result.recommended else None

@@ -2,11 +2,13 @@
 
 import copy
 import inspect
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, optim
+from torch.nn.parameter import is_lazy
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler, ReduceLROnPlateau
 
@@ -41,6 +43,16 @@ class Rates:
     def of_groups(self, step_size: float) -> list[float]:
         """Each parameter group's base rate at `step_size`."""
         return [step_size * (base / self.unit) for base in self.bases]
+
+    def guess_edge(self) -> float | None:
+        """Where this kind of optimizer usually diverges. It decides only where a search starts."""
+        if isinstance(self.optimizer, optim.SGD):
+            return 2 * max(1 - float(self.optimizer.param_groups[0]["momentum"]), 0.01)
+        if not isinstance(self.optimizer, optim.Adam | optim.NAdam | optim.RAdam | optim.RMSprop):
+            return None
+        # These move every weight about equally, so a unit's output moves with its count of inputs.
+        inputs = [math.prod(p.shape[1:]) for p in self.parameters if not is_lazy(p)]
+        return 4 / max([64, *inputs])
 
     def check_schedule(self, steps: int) -> None:
         """Refuse a schedule that ends before a trial does."""

@@ -1,7 +1,6 @@
 """Runs a model's trials: in lanes where it can, and otherwise one after another."""
 
-from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
@@ -14,7 +13,6 @@ from halfstep.studies.baseline import PROBE_STEP_SIZES
 from halfstep.studies.code.callable import Function
 from halfstep.studies.code.pytorch.fitting import Fitting, Unfit, fit
 from halfstep.studies.code.pytorch.lanes import Lanes
-from halfstep.studies.code.pytorch.pairing import Pairing
 from halfstep.studies.code.pytorch.training import Training
 from halfstep.studies.code.runner import Cancelled, CodeRunner, Run, Runs
 from halfstep.studies.code.runner import Training as Serial
@@ -34,12 +32,10 @@ class ModelRunner(CodeRunner):
     """Making one takes a step, so that a fault in the caller's code is raised as it is."""
 
     def __init__(self, training: Training, spec: Spec, context: Context) -> None:
-        super().__init__(Function(self._losses), spec, context, self._in_lanes)
-        self.traits = replace(self.traits, width=1 if isinstance(spec.search, Edge) else WIDTH)
+        super().__init__(Function(training.losses), spec, context, self._in_lanes)
+        width = 1 if isinstance(spec.search, Edge) else WIDTH
+        self.traits = replace(self.traits, width=width, guess=training.rates.guess_edge())
         self._training = training
-        self._pairing = Pairing(training, spec.steps)
-        self._tails: list[deque[float]] = []
-        """The last losses of each trial in the latest group."""
         self._most = training.loop.lanes or 1024
         self._widest = 1
         self._obstacle: str | None = None
@@ -64,17 +60,9 @@ class ModelRunner(CodeRunner):
         waiting = sorted(tasks, key=lambda task: (task.seed, task.step_size))
         while waiting:
             group = self._next_group(waiting)
-            self._tails = [self._pairing.tail() for _ in group]
             runs = [serial(group[0], cancelled)] if len(group) == 1 else self._try(group, cancelled)
-            for task, run, tail in zip(group, runs, self._tails, strict=False):
-                yield task, replace(run, losses=self._pairing.sharpen(task, run.losses, tail))
+            yield from zip(group, runs, strict=False)
             del waiting[: len(runs)]
-
-    def _losses(self, step_size: float, seed: int, steps: int) -> Generator[float]:
-        with closing(self._training.losses(step_size, seed, steps)) as losses:
-            for loss in losses:
-                self._tails[0].append(loss)
-                yield loss
 
     def _next_group(self, waiting: list[Task]) -> list[Task]:
         first = waiting[0]
@@ -106,10 +94,8 @@ class ModelRunner(CodeRunner):
         with self._training.trial(tasks[0].seed) as batches:
             lanes = Lanes(self._training, [t.step_size for t in tasks], self._fitting.changing)
             while not all(stream.ending for stream in streams) and not cancelled():
-                losses = lanes.step(next(batches))
-                for stream, tail, loss in zip(streams, self._tails, losses, strict=True):
+                for stream, loss in zip(streams, lanes.step(next(batches)), strict=True):
                     stream.add(loss)
-                    tail.append(loss)
         return [Run(stream.losses()) for stream in streams]
 
     def _give_up_lanes(self, error: Exception) -> None:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from networks import curves, mse, network, nn, on_grid, plain_loop, sgd, shuffled, table, torch
 
-from halfstep.studies.code.pytorch.api import tune_model
+from halfstep.studies import tune_model
 
 OPTIMIZERS = [
     name

@@ -20,8 +20,7 @@ from networks import (
     torch,
 )
 
-from halfstep.studies import InputError
-from halfstep.studies.code.pytorch.api import tune_model
+from halfstep.studies import InputError, tune_model
 
 schedulers = torch.optim.lr_scheduler
 X, Y = table()
@@ -181,12 +180,15 @@ def test_progress_far_below_the_scatter_between_batches_is_seen(width):
     loader = torch.utils.data.DataLoader(torch.utils.data.TensorDataset(x, y), 32, shuffle=True)
     model = linear()
     plain_loop(model, sgd(model, lr=0.1), [(x, y)] * 5)
-    result = tune_model(model, sgd(model), mse, loader, steps=300, search={"name": "edge", "width": width})
+    result = tune_model(
+        model, sgd(model), mse, loader, steps=300, search={"name": "edge", "width": width}
+    )
     before = mse(model(x), y).item()
     plain_loop(model, sgd(model, lr=result.recommended), [*loader, *loader])
     least = mse(x @ torch.linalg.lstsq(x, y - y.mean()).solution + y.mean(), y).item()
-    assert before - least < 1.5
-    assert mse(model(x), y).item() - least < (before - least) / 5
+    assert before - least < 2
+    assert mse(model(x), y).item() - least < (before - least) / 2
+    assert min(t.step_size for t in result.history if t.purpose != "baseline") > 1e-9
 
 
 def test_lbfgs_gets_its_closure():

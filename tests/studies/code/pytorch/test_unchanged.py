@@ -10,7 +10,7 @@ import psutil
 import pytest
 from networks import curves, mse, network, nn, on_grid, plain_loop, sgd, shuffled, table, torch
 
-from halfstep.studies.code.pytorch.api import tune_model
+from halfstep.studies import tune_model
 
 
 class Restless(nn.Module):
