@@ -4,6 +4,7 @@ python benchmarks/methods.py
 """
 
 import timeit
+from functools import partial
 
 import numpy as np
 from scipy import optimize
@@ -52,12 +53,13 @@ def l1_projection():
     )
     print("|---|--:|--:|--:|--:|--:|")
     points = [np.random.default_rng(0).normal(size=(1, 10**power)) for power in (4, 5, 6, 7)]
-    for label, radius in ("1", lambda x: 1.0), ("half the norm", lambda x: np.abs(x).sum() / 2):
-        balls = [L1Ball(radius(x)) for x in points]
-        seconds = [
-            min(timeit.repeat(lambda ball=ball, x=x: ball.project(x), number=1, repeat=9))
-            for ball, x in zip(balls, points, strict=True)
-        ]
+    calls = {
+        "1": [partial(L1Ball(1.0).project, x) for x in points],
+        "half the norm": [partial(L1Ball(np.abs(x).sum() / 2).project, x) for x in points],
+        "(a plain copy)": [x.copy for x in points],
+    }
+    for label, row in calls.items():
+        seconds = [min(timeit.repeat(call, number=1, repeat=9)) for call in row]
         times = " | ".join(f"{each * 1e3:.3g} ms" for each in seconds)
         growth = ", ".join(f"{ratio:.1f}" for ratio in np.divide(seconds[1:], seconds[:-1]))
         print(f"| {label} | {times} | {growth} |")

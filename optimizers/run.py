@@ -70,16 +70,15 @@ class Watched:
         if self._training.optimizer.satisfied(lanes):
             return "converged"
         if length == 0.0 and self._training.batch_size is None and "retries" not in lanes.memory:
-            flat = self._slope(seen.x) <= FLATTENED * self._slope(self._first.x)
-            return "converged" if flat or self._only_rounding_left() else "stalled"
+            return "converged" if self._flat() else "stalled"
         return None
 
     def result(self, reason: StopReason) -> RunResult:
         first, best, last, training = self._first, self._best, self._last, self._training
         if last.loss - first.loss > BLOWN_UP * max(abs(first.loss), first.loss - best.loss):
             reason = "diverged"
-        notes = [*training.notes, *training.optimizer.advice(training.method, best.x)]
-        if reason == "stalled" and not notes[len(training.notes) :]:
+        notes = training.optimizer.advice(training.method, best.x)
+        if reason == "stalled" and not notes:
             notes.append(
                 "No step along the last direction lowers the loss, though the gradient is not "
                 "small. That happens at a kink, which may be the minimum, or with a wrong gradient."
@@ -97,7 +96,7 @@ class Watched:
             gap=trace.gap[-1] if trace.gap else None,
             gradient_evaluations=self._lanes.gradients,
             seconds=trace.seconds[-1],
-            notes=notes,
+            notes=[*training.notes, *notes],
             trace=trace,
         )
 
@@ -113,17 +112,19 @@ class Watched:
         loss = self._training.problem.loss(lanes.point) if known is None else known
         return Seen(float(loss[0]), lanes.step, lanes.point[0].copy())
 
-    def _slope(self, x: Array) -> float:
-        """The length of the gradient, or of what the constraint leaves of it."""
+    def _flat(self) -> bool:
+        """Whether the gradient has fallen away, or was mere rounding from the start."""
+        last = self._last
+        slope = self._slope(last.x, self._lanes.memory.get("gradient"))
+        rounding = 1e-7 * abs(last.loss) / (1 + float(np.linalg.norm(last.x)))
+        return slope <= rounding or slope <= FLATTENED * self._slope(self._first.x, None)
+
+    def _slope(self, x: Array, gradient: Array | None) -> float:
+        """The length of the gradient at `x`, or of what the constraint leaves of it."""
         method = self._training.method
-        known = self._lanes.memory.get("gradient") if x is self._last.x else None
-        gradient = method.problem.gradient(x[None]) if known is None else known
-        self._lanes.gradients += known is None
+        if gradient is None:
+            gradient = method.problem.gradient(x[None])
+            self._lanes.gradients += 1
         if method.region is not None:
             gradient = x - method.region.project(x - gradient)
         return float(np.linalg.norm(gradient))
-
-    def _only_rounding_left(self) -> bool:
-        """Whether the run began at the minimum, so that its gradient had nowhere to fall."""
-        last = self._last
-        return bool(self._slope(last.x) * (1 + np.linalg.norm(last.x)) <= 1e-7 * abs(last.loss))

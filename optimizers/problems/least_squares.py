@@ -10,7 +10,7 @@ from halfstep.optimizers.cores import shared_sum
 from halfstep.optimizers.problems.base import Array, Problem, Rows, dot
 from halfstep.optimizers.problems.models import Linear
 from halfstep.optimizers.problems.row_losses import Squared
-from halfstep.optimizers.problems.table import CACHE_CELLS, Table, cuts, dense
+from halfstep.optimizers.problems.table import SMALL_CELLS, Table, cuts, dense
 
 MOST_COLUMNS = 2048
 MOST_COLUMNS_FOR_LOSSES = 256
@@ -44,7 +44,7 @@ class LeastSquares(Linear):
         return plain
 
     def loss(self, x: Array, rows: Rows = None) -> Array:
-        if rows is not None or not self._boiled or self.table.cells <= CACHE_CELLS // 4:
+        if rows is not None or not self._boiled or self.table.cells <= SMALL_CELLS:
             return super().loss(x, rows)
         gram, pull, square = self._moments
         loss = (dot(x @ gram - 2 * pull, x) + square) / 2

@@ -15,12 +15,15 @@ if TYPE_CHECKING:
 
 Features: TypeAlias = "Array | csr_array[np.float64]"
 
-CACHE_CELLS = 2**16
+CACHE_CELLS = 2**17
 """The numbers in a dense block: few enough that it is still in the cache for its next product."""
+SMALL_CELLS = 2**14
+"""A table this small costs more in calls than in arithmetic."""
 SPARSE_BLOCK_CELLS = 2**17
 DENSE_FROM = 0.15
 """The share of non-zero cells from which dense products are the faster."""
 MOST_DENSE_CELLS = 2**25
+MOST_COPIED_CELLS = 2**23
 
 
 class Table:
@@ -64,7 +67,7 @@ class Table:
         lanes = len(x)
         if not isinstance(self.features, np.ndarray):
             x, work = np.asfortranarray(x), 4 * work  # As SciPy wants it, once for all blocks.
-        elif units == 1 and lanes > 4 and lanes % 4 > 1 and self.cells > CACHE_CELLS // 4:
+        elif units == 1 and lanes > 4 and lanes % 4 > 1 and self.cells > SMALL_CELLS:
             # BLAS works on four vectors at a time, and takes longer over seven than over eight.
             x = np.concatenate([x, x[: -lanes % 4]])
         return shared_sum(lambda block: term(x, block), self._blocks[size], work)[:lanes]
@@ -74,7 +77,7 @@ class Table:
 
     def _block_rows(self, units: int) -> int:
         if isinstance(self.features, np.ndarray):
-            return max(CACHE_CELLS // max(self.columns, 8 * units), 64)
+            return max(CACHE_CELLS // max(self.columns, 16 * units), 64)
         # Each block yields a whole gradient, so it must have many more cells than columns.
         cells = max(SPARSE_BLOCK_CELLS, 16 * self.columns)
         return max(min(cells * self.rows // (self.cells + 1), 2**18 // units), 64)
@@ -84,7 +87,7 @@ class Table:
         if not isinstance(features, np.ndarray):
             return SparseBlock(features, target)
         # Stored by columns, a block needs no repacking in BLAS's kernels for small matrices.
-        copied = self.cells <= MOST_DENSE_CELLS
+        copied = self.cells <= MOST_COPIED_CELLS
         return DenseBlock(np.asfortranarray(features) if copied else features, target)
 
     def _gather(self, rows: Indices) -> Block:

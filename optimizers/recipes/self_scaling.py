@@ -44,7 +44,8 @@ class Polyak(Optimizer):
             )
 
     def advice(self, method: Method, x: Array) -> list[str]:
-        if self.f_star == "estimate":
+        # A loss over rows of data is never negative.
+        if self.f_star == "estimate" or (method.problem.rows and self.f_star <= 0):
             return []
         # The steps shrink to nothing as the loss nears f*, so look further along the gradient.
         gradient = method.problem.gradient(x[None])

@@ -26,45 +26,48 @@ class Gauge:
     """Measures losses on all the data.
 
     Where that would dwarf the training, as with small batches of a million rows, only the first and
-    last loss are. Those between are taken on a fixed sample, and shifted to agree with both ends.
+    last loss are. Those between are taken on a fixed sample, and made to agree with both ends.
     """
 
     def __init__(self, training: Training, steps: int) -> None:
         self._problem, self._start = training.problem, training.start[None]
         self.checkpoints = checkpoints(steps)
-        self._sample: Rows = None
-        if training.batch_size:
-            size = max(steps * training.batch_size // (2 * len(self.checkpoints)), LEAST_SAMPLE)
-            if 4 * size < min(
-                self._problem.rows, self._problem.cost / (self._problem.row_cost or 1)
-            ):
-                self._sample = np.sort(
-                    np.random.default_rng(0).choice(self._problem.rows, size, False)
-                )
+        self._sample = _sample(training, steps // (2 * len(self.checkpoints)))
 
     @cached_property
     def start(self) -> float:
         return float(self._problem.loss(self._start)[0])
 
-    @cached_property
-    def _start_error(self) -> float:
-        return 0.0 if self._sample is None else self.start - self._sampled(self._start)[0]
-
     def read(self, x: Array) -> Array:
         """Each lane's loss, or NaN if its iterate is not finite."""
-        losses = self._sampled(x)
+        losses = self._problem.loss(x, self._sample) * self._scale
         losses[~np.isfinite(x).all(axis=1)] = np.nan
         return losses
 
-    def settle(self, readings: Array, x: Array | None) -> Array:
-        """Correct the readings, a row a lane, by the start and by the last iterates if given."""
-        if self._sample is None or x is None:
-            return readings + self._start_error
-        end_error = self._problem.loss(x)[:, None] - readings[:, -1:]
-        from_start = np.abs(readings + self._start_error - self.start)
-        to_end = np.abs(readings - readings[:, -1:])
+    def settle(self, readings: Array, x: Array) -> Array:
+        """Correct whole runs' readings, a row a lane, by the true loss at their last iterates."""
+        if self._sample is None:
+            return readings
+        error = self._problem.loss(x)[:, None] - readings[:, -1:]
+        from_start, to_end = np.abs(readings - self.start), np.abs(readings - readings[:, -1:])
         nearness = np.where(to_end > 0, from_start / (from_start + to_end), 1.0)
-        return readings + self._start_error + nearness * (end_error - self._start_error)
+        return readings + nearness * error
 
-    def _sampled(self, x: Array) -> Array:
-        return self._problem.loss(x, self._sample)
+    @cached_property
+    def _scale(self) -> float:
+        """What makes the sample's loss right at the start. A loss over rows is never negative."""
+        if self._sample is None:
+            return 1.0
+        return self.start / (
+            float(self._problem.loss(self._start, self._sample)[0]) or self.start or 1.0
+        )
+
+
+def _sample(training: Training, batches: int) -> Rows:
+    """The rows of so many batches, unless a loss on all the data costs little more."""
+    problem = training.problem
+    size = max(batches * (training.batch_size or problem.rows), LEAST_SAMPLE)
+    affordable = problem.rows <= 4 * size or problem.cost <= 4 * size * problem.row_cost
+    if training.batch_size is None or affordable:
+        return None
+    return np.sort(np.random.default_rng(0).choice(problem.rows, size, replace=False))

@@ -1,14 +1,14 @@
 """Runs a round's tasks side by side, as lanes of the one loop."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from halfstep.optimizers.lanes import Lanes
-from halfstep.optimizers.problems.base import Array, Mask
+from halfstep.optimizers.problems.base import Array
 from halfstep.optimizers.training import Training
 from halfstep.studies.builtin.gauge import Gauge
 from halfstep.studies.losses import Ending, Losses, summarise
@@ -114,8 +114,9 @@ class Heat:
     def finish(self, exactly: bool) -> list[Told]:
         """Every trial's losses. Those that will go on need no last loss on all the data."""
         if self._tasks:
-            last = self._lanes.point if exactly else None
-            self._tell(np.ones(len(self._tasks), dtype=np.bool_), "complete", last)
+            if exactly:
+                self._readings = self._gauge.settle(self._readings, self._lanes.point)
+            self._tell(range(len(self._tasks)), "complete")
         return self._told
 
     def standings(self) -> list[Standing]:
@@ -130,16 +131,17 @@ class Heat:
         losses = self._gauge.read(self._lanes.point)
         self._readings = np.column_stack([self._readings, losses])
         ceilings = [np.inf if task.ceiling is None else task.ceiling for task in self._tasks]
-        sound = np.isfinite(losses) & (self._gauge.settle(losses, None) <= ceilings)
+        sound = np.isfinite(losses) & (losses <= ceilings)
         if not sound.all():
-            self._tell(~sound, "stopped", None)
+            self._tell(np.flatnonzero(~sound).tolist(), "stopped")
             left = np.flatnonzero(sound)
             self._tasks = [self._tasks[lane] for lane in left]
             self._lanes, self._readings = self._lanes.take(left), self._readings[left]
 
-    def _tell(self, lanes: Mask, ending: Ending, last: Array | None) -> None:
+    def _tell(self, lanes: Iterable[int], ending: Ending) -> None:
         steps, start = self._steps[: self._readings.shape[1]], self._gauge.start
-        settled, saturated = self._gauge.settle(self._readings[lanes], last), self._lanes.saturated
-        for lane, values in zip(np.flatnonzero(lanes), settled, strict=True):
+        saturated = self._lanes.saturated.tolist()
+        for lane in lanes:
+            values = self._readings[lane]
             losses = summarise(steps, values, ending=ending, start=start, resumed_at=self._began)
-            self._told.append((self._tasks[lane], replace(losses, saturated=bool(saturated[lane]))))
+            self._told.append((self._tasks[lane], replace(losses, saturated=saturated[lane])))

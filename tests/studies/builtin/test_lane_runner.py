@@ -100,6 +100,13 @@ def test_on_much_data_the_ends_are_exact_and_the_losses_between_are_close():
     assert [idle.peak, idle.tail] == pytest.approx([idle.start] * 2, rel=1e-14)
 
 
+def test_a_sampled_loss_stays_in_proportion_far_below_the_start():
+    features, target = table("number", rows=60_000)
+    data = features, 100 + 30 * features[:, 0] + target / 10
+    lanes, short = (runner("mlp", data, batch_size=16, steps=steps) for steps in (900, 300))
+    assert one(lanes, 1e-4, steps=300).final == pytest.approx(one(short, 1e-4).final, rel=0.2)
+
+
 @pytest.mark.parametrize("name", ["formula", "softmax, sparse", "least_squares, penalised"])
 def test_the_portable_part_survives_pickling_and_can_be_cancelled(name):
     lanes = runner(*PROBLEMS[name], steps=30)
