@@ -100,6 +100,8 @@ class Script:
             env["PYTHONPATH"] = self._filled(env["PYTHONPATH"], values, cwd)
         if self.threads:
             env.setdefault("OMP_NUM_THREADS", str(self.threads))
+        if (cwd / ".venv").is_symlink():
+            env.setdefault("UV_NO_SYNC", "1")  # Or `uv run` would install the copy into it.
         # Otherwise Python holds its output back, and Rich draws no progress bar into a pipe.
         env |= {"PWD": str(cwd), "PYTHONUNBUFFERED": "1", "TTY_COMPATIBLE": "1"}
         env |= {"TTY_INTERACTIVE": "1", "COLUMNS": "200"}
