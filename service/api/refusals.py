@@ -32,9 +32,14 @@ class Refusal(Record):
     faults: list[FieldFault]
 
 
+# FastAPI would otherwise give a stream's refusals the stream's own content type.
+_AS_JSON = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}}
 REFUSALS: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": Refusal, "description": "The request is refused; `detail` says why."},
-    "5XX": {"model": Refusal, "description": "The database is away (503), or the disk full (507)."},
+    statuses: {"model": Refusal, "content": _AS_JSON, "description": description}
+    for statuses, description in (
+        ("4XX", "The request is refused; `detail` says why."),
+        ("5XX", "The database is away (503), or the disk is full (507)."),
+    )
 }
 
 

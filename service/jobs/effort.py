@@ -1,5 +1,6 @@
 """A rough guess at a job's seconds, used only to let small jobs go ahead of large ones."""
 
+from itertools import pairwise
 from typing import Any
 
 SMALL = 5.0
@@ -18,7 +19,7 @@ def effort(spec: dict[str, Any], data_bytes: int) -> float:
     problem = spec["problem"]
     if problem["name"] == "command":
         return _COMMAND_SECONDS
-    numbers = data_bytes / 4 + _size(problem)
+    numbers = data_bytes / 4 * _passes(problem) + _size(problem)
     step = _STEP_SECONDS + _NUMBER_SECONDS * numbers
     return float(spec.get("steps", 1000) * step * _rounds(spec))
 
@@ -37,5 +38,14 @@ def _rounds(spec: dict[str, Any]) -> float:
     return float((4 + asked / _LANES) * studies)
 
 
-def _size(problem: dict[str, Any]) -> int:
-    return sum(len(value) for value in problem.values() if isinstance(value, list | str))
+def _passes(problem: dict[str, Any]) -> float:
+    """How many times a step works through the data, for a table of about ten columns."""
+    layers = problem.get("hidden", ())
+    return float(1 + sum(inputs * units for inputs, units in pairwise([10, *layers])) / 10)
+
+
+def _size(value: object) -> int:
+    """The numbers and letters in a value, such as a start point or a formula."""
+    if isinstance(value, dict | list):
+        return sum(map(_size, value.values() if isinstance(value, dict) else value))
+    return len(value) if isinstance(value, str) else 1

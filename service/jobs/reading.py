@@ -1,4 +1,4 @@
-"""Reads users' larger files outside the server's process, where they cannot stall or sink it."""
+"""Reads users' files outside the server's process, where they cannot stall or sink it."""
 
 import threading
 from collections.abc import Callable
@@ -9,26 +9,27 @@ from typing import Any
 from halfstep.optimizers.errors import InputError
 from halfstep.service.jobs.processes import CONTEXT, Child, cores, describe_status
 
-SMALL_BYTES = 2**20
-
-_AT_ONCE = threading.Semaphore(cores())
+_AT_ONCE = threading.Semaphore(2 * cores())
 
 
 def read_apart(most_memory: int, path: Path | None, work: Callable[[], Any]) -> Any:
-    """Return what `work` returns, or raise what it raises."""
-    if path is None or path.stat().st_size < SMALL_BYTES:
+    """Return or raise what `work` does. It stays in this process only if it has no file."""
+    if path is None:
         return work()
     ours, theirs = CONTEXT.Pipe(duplex=False)
     with _AT_ONCE, ours, theirs:
         child = Child(_reply, work, theirs)
-        while not (child.wait(0.2, ours) or ours.poll() or child.memory() > most_memory):
-            pass
+        too_large = False
+        while not (too_large or child.wait(0.2, ours) or ours.poll()):
+            too_large = child.memory() > most_memory
         if not (reply := ours.poll() and ours.recv()):
             child.halt()
         status = child.close()
     if not reply:
-        cause = f"reading it took more than {most_memory // 2**20:,} MB, or crashed"
-        raise InputError(f"{cause}: {describe_status(status)}", "dataset")
+        cause = describe_status(status)
+        if too_large:
+            cause = f"it passed {most_memory // 2**20:,} MB, the server's limits.job_memory_mb"
+        raise InputError(f"the process that read it ended early: {cause}", "dataset")
     value, error = reply
     if error:
         raise error

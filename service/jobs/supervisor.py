@@ -11,6 +11,7 @@ import psutil
 
 from halfstep.service.chores import Chore, guarded
 from halfstep.service.core import Service
+from halfstep.service.jobs.effort import SMALL
 from halfstep.service.jobs.processes import CONTEXT, Child, cores, describe_status, kill_orphans
 from halfstep.service.jobs.queue import Claim
 from halfstep.service.jobs.reading import read_apart
@@ -28,6 +29,11 @@ class _Slot:
     claim: Claim
     halting: threading.Event = field(default_factory=threading.Event)
     over: threading.Event = field(default_factory=threading.Event)
+    began: float = field(default_factory=time.monotonic)
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self.began
 
 
 class Supervisor:
@@ -83,7 +89,10 @@ class Supervisor:
         slots = self._slots.copy()
         if len(slots) < self._workers:
             return self._service.queue.claim_next()
-        if not any(slot.claim.small for slot in slots):
+        # A job that outlives its estimate is large after all, up to a point.
+        if len(slots) <= 2 * self._workers and not any(
+            s.claim.small and s.age < SMALL for s in slots
+        ):
             return self._service.queue.claim_next(only_small=True)
         return None
 
@@ -127,14 +136,13 @@ class Supervisor:
 
     def _watch(self, child: Child, slot: _Slot) -> str | None:
         """Wait for the process to end, or end it. Returns the limit that it passed, if any."""
-        began = checked = time.monotonic()
-        excess = None
+        checked, excess = 0.0, None
         while not (excess or slot.halting.is_set()):
             if child.wait(LOOK_SECONDS):
                 return None
-            if time.monotonic() - checked > POLL_SECONDS:
-                checked = time.monotonic()
-                excess = self._excess(checked - began, child.memory())
+            if slot.age - checked > POLL_SECONDS:
+                checked = slot.age
+                excess = self._excess(slot.age, child.memory())
                 self._vouch_for(slot)
         child.halt()
         return excess

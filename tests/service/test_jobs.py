@@ -138,7 +138,7 @@ def test_a_job_keeps_the_version_that_it_was_given(server, tmp_path):
     assert [job.dataset_version for job in server.client.jobs.list(dataset=name).jobs] == [2, 1]
 
 
-def test_a_large_file_is_read_in_another_process_with_the_same_errors(site, tmp_path):
+def test_a_large_upload_is_tuned_and_a_missing_column_is_named(site, tmp_path):
     edge = write_table(tmp_path / "large.csv", rows=20_000)
     assert site.client.datasets.put("large", tmp_path / "large.csv").size > 2**20
     assert site.client.tune(on_table("large")).gamma_div == pytest.approx(edge, rel=0.02)
