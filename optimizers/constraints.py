@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from typing import ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,9 +12,12 @@ from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.problems.base import Array
 from halfstep.optimizers.regions import Region
 from halfstep.optimizers.settings import Choice, Named
+from halfstep.optimizers.unions import must_be
 
 Shape = tuple[int, ...]
-Bound = float | tuple[float | None, ...] | None
+Bound = Annotated[
+    float | tuple[float | None, ...] | None, must_be("a finite number, a list of them, or null")
+]
 
 
 class Constraint(Named):

@@ -1,6 +1,6 @@
 """Optimizers that pick each step's length from what they see of the loss."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -13,6 +13,7 @@ from halfstep.optimizers.loop import Method
 from halfstep.optimizers.problems.base import Array, Problem
 from halfstep.optimizers.recipes.base import Optimizer
 from halfstep.optimizers.regions import Region
+from halfstep.optimizers.unions import must_be
 
 MAX_NEWTON_VARIABLES = 1_000
 MAX_DENSE_BFGS_VARIABLES = 300
@@ -27,8 +28,10 @@ class Polyak(Optimizer):
     step_size: float | None = Field(
         None, gt=0, description="The cap, which a study finds. By default a run has none."
     )
-    f_star: float | Literal["estimate"] = Field(
-        0.0, description="The least loss f*, or `estimate` to aim below the best loss so far."
+    f_star: Annotated[float | Literal["estimate"], must_be("a finite number or 'estimate'")] = (
+        Field(
+            0.0, description="The least loss f*, or `estimate` to aim below the best loss so far."
+        )
     )
     epsilon: float = Field(1e-3, ge=0, description="Added to gᵀg, to tame steps where g is small.")
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from halfstep.optimizers.constraints import Shape
 from halfstep.optimizers.errors import InputError
@@ -122,6 +122,11 @@ class Mlp(Model):
     task: Literal["regression", "classes"] | None = Field(
         None, description="Squared error or cross-entropy. By default the target decides."
     )
+
+    @field_validator("hidden", mode="before")
+    @classmethod
+    def _one_layer(cls, value: object) -> object:
+        return [value] if isinstance(value, int) else value
 
     def model(self, table: Table, shape: Shape, seed: int) -> models.Linear:
         units = [*self.hidden, shape[0] if shape else 1]

@@ -129,6 +129,8 @@ def test_threads_change_no_bit_of_a_result_and_are_given_back():
         ({"optimizer": "bfgs", "step_size": 1}, "step_size", "picks its own"),
         ({"optimizer": {"name": "bfgs", "step_size": 1}}, "optimizer.step_size", "picks its own"),
         ({"x0": [1, 2, 3], "problem": "kink"}, "problem.x0", "at most 2"),
+        ({"optimizer": {"name": "polyak", "f_star": "guess"}}, "optimizer.f_star", "or 'estimate'"),
+        ({"constraint": {"name": "box", "low": "a"}}, "constraint.low", "a finite number"),
         ({"batch_size": 8}, "batch_size", "no rows"),
         ({"optimizer": "frank_wolfe"}, "constraint", "bounded"),
         ({"optimizer": "frank_wolfe", "constraint": {"name": "box", "low": 0}}, "constraint", "gd"),

@@ -63,7 +63,7 @@ PROBLEMS = {
     "softmax, sparse": ({"name": "softmax"}, sparse_table()),
     "mlp": ({"name": "mlp", "hidden": [5, 3], "l2": 0.01}, table("class")),
     "mlp, tanh": ({"name": "mlp", "hidden": [1], "activation": "tanh"}, table("number")),
-    "mlp, sparse": ({"name": "mlp", "hidden": [3]}, sparse_table()),
+    "mlp, sparse": ({"name": "mlp", "hidden": 3}, sparse_table()),
     "matrix_completion": ({"name": "matrix_completion"}, entries()),
 }
 NOT_CONVEX = {"rosenbrock", "toy_net", "mlp", "mlp, tanh", "mlp, sparse"}
