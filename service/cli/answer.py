@@ -77,7 +77,8 @@ def echo_result(job: "Job", charted: "Sequence[Trial]" = ()) -> None:
 def _study(result: Result) -> Iterator[str]:
     loss, edge = result["loss"], result["gamma_div"]
     if result["recommended"] is None:
-        yield click.style(f"No answer: {HEADLINES[result['outcome']]}.", bold=True)
+        why = HEADLINES[result["outcome"]] if result["complete"] else "the search ended early"
+        yield click.style(f"No answer: {why}.", bold=True)
     else:
         yield click.style(f"Use step size {_cell(result['recommended'])}", bold=True, fg="green")
     stable = result["largest_stable"] and f"stable at {_cell(result['largest_stable'])}"

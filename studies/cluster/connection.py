@@ -32,11 +32,15 @@ def connected(address: str) -> Iterator["Client"]:
     if shown(address) != address:
         rule = f"Dask takes no user or password, but TLS certificates; give {shown(address)}"
         raise InputError(rule, "cluster")
+    if not re.fullmatch(r"((tcp|tls|wss?)://)?([\w.-]+|\[[\w:.%]+\]):\d{1,5}/?", address):
+        raise InputError(f"must look like tcp://host:8786; got {address!r}", "cluster")
     try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(
+            address.rstrip("/"), timeout=CONNECT_SECONDS, set_as_default=False
+        )
     except (OSError, RuntimeError, TypeError, ValueError) as error:
-        cause = error.__cause__ or error
-        message = f"cannot reach a Dask scheduler at {address}: {cause or 'no reply'}"
+        cause = re.sub(r"^in <.*?>: ", "", str(error.__cause__ or error)) or "no reply"
+        message = f"cannot reach a Dask scheduler at {address}: {cause}"
         raise InputError(message, "cluster") from None
     try:
         yield client

@@ -121,6 +121,6 @@ class CodeRunner:
             gentlest = max(PROBE_STEP_SIZES[0], self._spec.search.bounds[0])
             whole = replace(task, step_size=gentlest, steps=self._spec.steps, ceiling=None)
             whole = replace(whole, max_losses=self._length)
-            [(_, run)] = self.slots(self.training, [whole], self._out_of_time)
-            self._full_count = run.losses.count if run.losses.ending == "complete" else 0
+            ran = [run.losses for _, run in self.slots(self.training, [whole], self._out_of_time)]
+            self._full_count = sum(losses.count for losses in ran if losses.ending == "complete")
         return self._full_count

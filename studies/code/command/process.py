@@ -16,6 +16,7 @@ import psutil
 
 POLL_SECONDS = 0.05
 GRACE_SECONDS = 0.5
+DRAIN_SECONDS = 3.0
 CHUNK = 2**16
 
 # Its stdin closes when its parent dies. Until then it loads nothing, not even `site`.
@@ -34,7 +35,7 @@ class Program:
     def __init__(self, process: "subprocess.Popen[bytes]") -> None:
         self.process = process
         self._chunks: queue.Queue[bytes] = queue.Queue(maxsize=16)
-        self._open = True
+        self._open, self._ended = True, False
         Thread(target=self._pump, args=[process.stdout], daemon=True).start()
 
     def output(self) -> Iterator[bytes]:
@@ -49,11 +50,14 @@ class Program:
 
     def end(self) -> Iterator[bytes]:
         """End the program and all that it started, and yield what is left of their output."""
-        end_family(self.process.pid, lambda: self._wait(GRACE_SECONDS))
-        self.process.wait()
-        # A daemon that left the family may hold the pipe for ever, so count quiet waits and chunks.
+        if not self._ended:
+            end_family(self.process.pid, lambda: self._wait(GRACE_SECONDS))
+            self.process.wait()
+            self._ended = True
+        # A daemon that left the family may hold the pipe for ever, and even write to it.
+        deadline = time.monotonic() + DRAIN_SECONDS
         for _ in range(1000):
-            if not self._open or not (chunk := self._next(4 * GRACE_SECONDS)):
+            if not self._open or not (chunk := self._next(max(deadline - time.monotonic(), 0))):
                 break
             yield chunk
         self._open = False

@@ -217,6 +217,11 @@ class TestBadInput:
             with pytest.raises(InputError, match=f"cannot reach .* {address}"):
                 tune("rosenbrock", cluster=address)
 
+    @pytest.mark.parametrize("address", ["foo://127.0.0.1:1", "127.0.0.1", "127.0.0.1:x"])
+    def test_a_malformed_address_is_refused(self, address):
+        with pytest.raises(InputError, match="must look like"):
+            tune("rosenbrock", cluster=address)
+
     def test_a_password_is_never_shown(self, shared):
         with pytest.raises(InputError, match=shared.address) as caught:
             tune("rosenbrock", cluster=shared.address.replace("//", "//me:hunter@2@"))
