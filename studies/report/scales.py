@@ -37,8 +37,7 @@ class Scale(NamedTuple):
     def axis(self, title: str, below: float = 0.05, above: float = 0.05) -> Json:
         """A Plotly axis, with room `below` and `above` as shares of the range."""
         low, high = self._place(-below), self._place(1 + above)
-        # With over three ticks to a decade, Plotly labels every digit, and the labels collide.
-        ticks = min(int((high - low) * 3), 8) if self.log and high - low >= 1 else 6
+        ticks = _log_ticks(high - low) if self.log else 6
         kind = "log" if self.log else "linear"
         return {"title": {"text": title}, "type": kind, "range": [low, high], "nticks": ticks}
 
@@ -47,6 +46,11 @@ class Scale(NamedTuple):
 
     def _place(self, share: float) -> float:
         return self._along(self.low) * (1 - share) + self._along(self.high) * share
+
+
+def _log_ticks(decades: float) -> int:
+    """A count that makes Plotly label 1, 2 and 5, or only decades: more would collide."""
+    return 4 if decades < 1 else min(int(decades * (3 if decades < 2.2 else 1.4)), 7)
 
 
 def step_size_scale(step_sizes: Iterable[float]) -> Scale:

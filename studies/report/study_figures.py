@@ -26,17 +26,6 @@ MARKERS: dict[str | None, Json] = {
 STAR = {"color": d.GREEN, "symbol": "star", "size": 18, "line": {"color": "white", "width": 1}}
 AT_EDGE, AT_HALF = d.stroke(d.VERMILION, width=1.5), d.stroke(d.GREY, "dash", 1.5)
 
-TOP_ROW = {
-    "type": "rect",
-    **{"xref": "paper", "x0": 0, "x1": 1, "yref": "paper", "y0": 0.905, "y1": 1},
-    **{"fillcolor": d.GRID, "line": {"width": 0}, "layer": "below"},
-}
-TOP_ROW_LABEL = {
-    "text": "off the scale",
-    **{"xref": "paper", "x": 0.005, "yref": "paper", "y": 0.952},
-    **{"xanchor": "left", "yanchor": "middle", "showarrow": False},
-}
-
 
 def study_figures(known: Mapping[str, Any], trials: list[Trial]) -> list[Figure]:
     """Those that there is something to draw for. `known` is the result, or the progress so far."""
@@ -56,22 +45,18 @@ def _edge(cliff: Cliff) -> Figure:
             about = {"text": list(map(_about, trials)), "hoverinfo": "text"}
             data.append(d.dots(verdict or "running", x, y, marker, **about))
     if cliff.recommended and cliff.at_recommended is not None:
-        name, y = (
-            f"recommended, {number(cliff.recommended)}",
-            cliff.up.drawn([cliff.at_recommended]),
-        )
-        data.append(d.dots(name, [cliff.recommended], y, STAR, text=[name], hoverinfo="text"))
+        y = cliff.up.drawn([cliff.at_recommended])
+        about = {"text": [f"recommended: γ = {number(cliff.recommended)}"], "hoverinfo": "text"}
+        data.append(d.dots("recommended", [cliff.recommended], y, STAR, **about))
     shapes, labels = _edge_marks(cliff)
-    if beyond := [trial for trial in cliff.trials if cliff.height(trial) is None]:
-        shapes.append(TOP_ROW)
-        labels += [TOP_ROW_LABEL] if cliff.across.share(beyond[0].step_size) > 0.3 else []
+    band, its_label = _top_row(cliff)
     if cliff.start is not None:
         [start] = cliff.up.drawn([cliff.start])
         ends, style = [cliff.across.at(-0.1), cliff.across.at(1.1)], d.stroke(d.GREY, "dot", 1)
-        data.append(d.line("loss at the start", ends, [start, start], style, hoverinfo="skip"))
+        data.append(d.line("start loss", ends, [start, start], style, hoverinfo="skip"))
     x_axis = cliff.across.axis(d.STEP_SIZE, 0.02, 0.1 if cliff.edge else 0.02)
     y_axis = cliff.up.axis("final loss", 0.07, OFF_SCALE - 1 + 0.06)
-    marks = {"shapes": shapes, "annotations": labels}
+    marks = {"shapes": shapes + band, "annotations": labels + its_label}
     return d.figure(
         "edge", "Final loss against step size", _caption(cliff), data, x_axis, y_axis, **marks
     )
@@ -109,6 +94,18 @@ def _edge_marks(cliff: Cliff) -> tuple[list[Json], list[Json]]:
         d.label("γ<sub>div</sub>/2", math.log10(cliff.half), "left"),
     ]
     return [region, d.upright(cliff.edge, AT_EDGE), d.upright(cliff.half, AT_HALF)], labels
+
+
+def _top_row(cliff: Cliff) -> tuple[list[Json], list[Json]]:
+    """A band behind the trials that are off the scale, and its label if they leave room."""
+    beyond = [trial.step_size for trial in cliff.trials if cliff.height(trial) is None]
+    if not beyond:
+        return [], []
+    on_paper = {"xref": "paper", "yref": "paper"}
+    band = {"type": "rect", "x0": 0, "x1": 1, "y0": 0.905, "y1": 1, "layer": "below", **on_paper}
+    look = {"fillcolor": d.GRID, "line": {"width": 0}}
+    label = d.label("off the scale", 0.005, "right") | {"y": 0.952, "yanchor": "middle", **on_paper}
+    return [band | look], [label] if cliff.across.share(beyond[0]) > 0.3 else []
 
 
 def _caption(cliff: Cliff) -> str:

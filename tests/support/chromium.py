@@ -39,3 +39,25 @@ def wait_until_drawn(page):
     """Wait for an answer, and for Plotly to have drawn each of its figures."""
     expect(page.locator(".answer h2")).to_be_visible()
     expect(page.locator(".plot:not(:has(.cartesianlayer .xtick))")).to_have_count(0)
+
+
+def take_refusals(page):
+    """Chromium logs each refused request. Take those lines out of the page's errors."""
+    refusals = [error for error in page.errors if error.startswith("Failed to load resource")]
+    page.errors[:] = [error for error in page.errors if error not in refusals]
+    return refusals
+
+
+def shown_job(page, server):
+    """The job that the page has gone to, once it has ended."""
+    page.wait_for_url("**/#/jobs/*")
+    return server.client.jobs.wait(page.url.rpartition("/")[2])
+
+
+def open_job(page, server, spec):
+    """Run a job by REST, and go to its page."""
+    job = server.client.jobs.wait(server.client.jobs.submit(spec).id)
+    page.goto(f"{server.url}/#/jobs/{job.id}")
+    expect(page.get_by_role("heading", level=1)).to_have_text(spec["name"])
+    wait_until_drawn(page)
+    return job

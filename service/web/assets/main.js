@@ -31,7 +31,8 @@ async function route(event) {
   const view = fill(document.getElementById("view"), root);
   if (event) view.focus({ preventScroll: true });
   if (event) scrollTo(0, 0);
-  const place = { name, query: new URLSearchParams(search), signal: leaving.signal };
+  const query = new URLSearchParams(search);
+  const place = { name: encodeURIComponent(name ?? ""), query, signal: leaving.signal };
   try {
     await (SECTIONS.get(section)?.[name ? 1 : 0] ?? nowhere)(root, place);
   } catch (error) {

@@ -6,7 +6,7 @@ import { draw } from "./report/draw.js";
 let loading;
 
 /** The library is large, so only views with figures wait for it. */
-export function loadPlotly() {
+function loadPlotly() {
   loading ??= new Promise((onload) => {
     const onerror = () => {
       loading = undefined;
@@ -24,7 +24,6 @@ export function overviewPanel(signal, ...extras) {
   const figures = h("div", { class: "figures" });
   const frames = new Map();
   signal.addEventListener("abort", () => frames.forEach(({ plot }) => window.Plotly?.purge(plot)));
-  loadPlotly();
 
   async function show(overview) {
     const { tone, headline, reason, printed, advice, facts, notes } = overview;

@@ -1,7 +1,9 @@
 // The same request for the command line, curl and Python, ready to copy.
+// Each writer takes a spec, and `how` to send it: as a `schedule`, or `local`, with no server.
 
 import { API } from "./api.js";
 import { copyButton, fill, h } from "./dom.js";
+import { flattened } from "./specs.js";
 
 const COMMANDS = { study: "tune", run: "run", compare: "compare" };
 const FLAGS = {
@@ -11,66 +13,81 @@ const FLAGS = {
   "optimizer.name": "--optimizer",
   "search.name": "--search",
   "constraint.name": "--constraint",
+  optimizers: "--optimizers",
   steps: "--steps",
   batch_size: "--batch-size",
   seed: "--seed",
   name: "--name",
 };
-const PARTS = ["problem", "optimizer", "search", "constraint"];
 
-const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const quoted = (word) =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+const shell = (words) => words.map(quoted).join(" ");
+const continued = (lines) => lines.filter(Boolean).join(" \\\n  ");
+const spaced = (value) => quoted(JSON.stringify(value, null, 1).replace(/\n */g, " "));
 
-/** A spec's values by their dotted paths, without those that are unset. */
-export const flattened = (spec) =>
-  Object.entries(spec)
-    .flatMap(([key, value]) =>
-      PARTS.includes(key) && value
-        ? Object.entries(value).map(([inner, each]) => [`${key}.${inner}`, each])
-        : [[key, value]],
-    )
-    .filter(([, value]) => value != null && JSON.stringify(value).replace(/\[]|{}/, ""));
-
-function commandLine({ kind = "study", problem, ...rest }, { local }) {
-  const { name, dataset, argv = [], ...settings } = problem;
-  const named = settings.expression || settings.command || argv.length ? [] : [name];
-  const groups = [
-    ["halfstep", COMMANDS[kind], ...(dataset ? [dataset, "--model", name] : named)],
-    ...flattened({ problem: settings, ...rest }).map(([path, value]) =>
-      path in FLAGS ? [FLAGS[path], String(value)] : ["--set", `${path}=${JSON.stringify(value)}`],
-    ),
-    local ? argv.length && ["--", ...argv] : ["--server", location.origin],
-  ];
-  return groups.filter(Boolean).map((words) => words.map(quoted).join(" ")).join(" \\\n  ");
+function option([path, value]) {
+  const isPlain = [value].flat().every((item) => typeof item !== "object");
+  if (path in FLAGS && isPlain) return shell([FLAGS[path], String(value)]);
+  return shell(["--set", `${path}=${JSON.stringify(value)}`]);
 }
 
-const curl = (spec) =>
-  [
-    `curl '${location.origin}${API}/jobs?wait=600'`,
+function commandLine(spec, { local, schedule }) {
+  const server = !local && shell(["--server", location.origin]);
+  if (schedule) {
+    return continued([
+      shell(["halfstep", "schedules", "put", schedule.name]),
+      shell(["--cron", schedule.cron, "--timezone", schedule.timezone]),
+      `--spec <(printf %s ${spaced(spec)})`,
+      server,
+    ]);
+  }
+  const { kind = "study", problem, ...rest } = spec;
+  const { name, dataset, argv, ...settings } = problem;
+  const named = settings.expression || settings.command || argv ? [] : [name];
+  return continued([
+    shell(["halfstep", COMMANDS[kind], ...(dataset ? [dataset, "--model", name] : named)]),
+    ...flattened({ problem: settings, ...rest }).map(option),
+    server,
+    argv && shell(["--", ...argv]),
+  ]);
+}
+
+function curl(spec, { schedule }) {
+  const { name, ...when } = schedule || {};
+  const path = schedule ? `/schedules/${encodeURIComponent(name)}` : "/jobs?wait=600";
+  return continued([
+    shell(["curl", "-X", schedule ? "PUT" : "POST", location.origin + API + path]),
     '-H "Authorization: Bearer $(halfstep token)"',
     "-H 'Content-Type: application/json'",
-    `-d ${quoted(JSON.stringify(spec, null, 1).replace(/\n */g, " "))}`,
-  ].join(" \\\n  ");
+    `-d ${spaced(schedule ? { ...when, spec } : spec)}`,
+  ]);
+}
 
-function pythonValue(value) {
-  if (Array.isArray(value)) return `[${value.map(pythonValue).join(", ")}]`;
-  if (value && typeof value === "object") return `{${pythonItems(value).join(", ")}}`;
+function literal(value) {
+  if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
+  if (value && typeof value === "object") return `{${items(value).join(", ")}}`;
   if (typeof value === "boolean") return value ? "True" : "False";
   return value === null ? "None" : JSON.stringify(value);
 }
 
-const pythonItems = (object) =>
-  Object.entries(object).map(([key, value]) => `${JSON.stringify(key)}: ${pythonValue(value)}`);
+const items = (object) =>
+  Object.entries(object).map(([key, value]) => `${literal(key)}: ${literal(value)}`);
 
-const withClient = (before, line) =>
+const withClient = (before, ...lines) =>
   `from halfstep.service.client import Client\n\n${before}` +
-  `with Client(${JSON.stringify(location.origin)}) as client:\n    ${line}`;
+  [`with Client(${literal(location.origin)}) as client:`, ...lines].join("\n    ");
 
-function python(spec, { local }) {
-  const given = `spec = {\n${pythonItems(spec).map((item) => `    ${item},\n`).join("")}}\n`;
+function python(spec, { local, schedule }) {
+  const given = `spec = {\n${items(spec).map((item) => `    ${item},\n`).join("")}}\n`;
   if (local) return `from halfstep.studies import tune\n\n${given}print(tune(spec))`;
+  if (schedule) {
+    const [name, cron, zone] = [schedule.name, schedule.cron, schedule.timezone].map(literal);
+    return withClient(given, `client.schedules.put(${name}, ${cron}, spec, ${zone})`);
+  }
   return (spec.kind ?? "study") === "study"
     ? withClient(given, "print(client.tune(spec).recommended)")
-    : withClient(given, "job = client.jobs.submit(spec)\n    print(client.jobs.wait(job.id).result)");
+    : withClient(given, "job = client.jobs.submit(spec)", "print(client.jobs.wait(job.id).result)");
 }
 
 export const workerSnippet = (id) =>
@@ -86,7 +103,7 @@ export function codeBlock(text) {
 
 const WRITERS = { "Command line": commandLine, curl, Python: python };
 
-/** An element, and `show` to put a spec in it. A `local` one cannot be sent to a server. */
+/** An element, and `show` to put a request in it. */
 export function snippetPanel() {
   const code = h("pre");
   let request;
@@ -96,7 +113,7 @@ export function snippetPanel() {
   const group = { class: "tabs", role: "radiogroup", "aria-label": "Language" };
   const tabs = h("div", { ...group, onchange: () => show(...request) }, options);
 
-  function show(spec, how = {}) {
+  function show(spec, how) {
     request = [spec, how];
     options[1].hidden = Boolean(how.local);
     fill(code, WRITERS[tabs.querySelector(":checked").value](spec, how));

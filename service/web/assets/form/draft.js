@@ -1,6 +1,6 @@
 // What has been typed into the form, by dotted path. It outlives a reload and a visit elsewhere.
 
-import { flattened } from "../snippets.js";
+import { flattened, withoutDefaults } from "../specs.js";
 import { typed } from "./values.js";
 
 const KEY = "halfstep-draft";
@@ -18,7 +18,8 @@ export function sourceOf({ name, settings }) {
 
 /** The draft that gives a stored spec. */
 export function draftOf(spec, catalog) {
-  const draft = Object.fromEntries(flattened(spec).map(([path, value]) => [path, typed(value)]));
+  const given = flattened(withoutDefaults(spec, catalog));
+  const draft = Object.fromEntries(given.map(([path, value]) => [path, typed(value)]));
   const problem = catalog.problems.find(({ name }) => name === spec.problem.name);
   return { ...draft, source: sourceOf(problem), modelChosen: true, optimizers: spec.optimizers };
 }

@@ -31,12 +31,15 @@ export function lastSection(draft) {
   ];
 }
 
-/** Save the draft's schedule, and return its name. Faults get the paths of this form's fields. */
+export function scheduleOf(draft) {
+  const given = (key) => draft[`schedule.${key}`]?.trim() || (USUAL[`schedule.${key}`] ?? "");
+  return { name: given("name"), cron: given("cron"), timezone: given("timezone") };
+}
+
+/** Save the draft's schedule. Faults get the paths of this form's fields. */
 export async function saveSchedule(draft, spec, signal) {
-  const [name, cron, timezone] = ["name", "cron", "timezone"].map(
-    (key) => draft[`schedule.${key}`]?.trim() || USUAL[`schedule.${key}`],
-  );
-  if (!/^\w[^/]*$/.test(name ?? "")) throw badName("give a name of letters and digits, such as nightly");
+  const { name, cron, timezone } = scheduleOf(draft);
+  if (!/^\w[^/]*$/.test(name)) throw badName("give a name of letters and digits, such as nightly");
   const taken = (await get("/schedules", signal)).some((schedule) => schedule.name === name);
   if (taken && name !== draft.editing) throw badName("another schedule has this name");
   try {
@@ -48,7 +51,6 @@ export async function saveSchedule(draft, spec, signal) {
     }
     throw error;
   }
-  return name;
 }
 
 const badName = (message) =>

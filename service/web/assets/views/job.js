@@ -4,6 +4,7 @@ import { API, get, newKey, pause, send, submit } from "../api.js";
 import { action, alertLine, fill, go, h, heading, link, refill } from "../dom.js";
 import { overviewPanel } from "../overview.js";
 import { codeBlock, snippetPanel, workerSnippet } from "../snippets.js";
+import { withoutDefaults } from "../specs.js";
 import { aboutOf, time, titleOf } from "../words.js";
 import { trialPanel } from "./trials.js";
 
@@ -16,10 +17,7 @@ export async function jobView(root, { name, signal }) {
   const panel = overviewPanel(signal, bar, help);
   let job = await get(path, signal);
   const trials = trialPanel(job, signal);
-  const request = snippetPanel();
-  request.show(job.spec, { local: isLocal(job) });
-  const appendix = h("details", { class: "card" }, h("summary", {}, "The request"), request.element);
-  const ending = [job.kind !== "run" && trials.element, appendix];
+  const ending = [job.kind !== "run" && trials.element, request(job, signal, errors)];
   fill(root, top, errors, panel.element, links);
 
   async function show() {
@@ -31,7 +29,7 @@ export async function jobView(root, { name, signal }) {
     Object.assign(bar, { hidden: !isLive(job), value: job.progress.fraction });
     refill(help, isLive(job), () => isLive(job) && job.runs_on === "external" && workerHelp(job));
     refill(links, [studies, isLive(job)], () => passOn(job, studies));
-    if (!appendix.isConnected) root.append(...ending.filter(Boolean));
+    root.append(...ending.splice(0).filter(Boolean));
     await Promise.all([panel.show(overview), trials.refresh()]);
   }
 
@@ -48,6 +46,13 @@ export async function jobView(root, { name, signal }) {
 /** Whether it names a file or a program, which only the command line may do. */
 const isLocal = ({ spec: { problem }, dataset }) =>
   Boolean(problem.argv?.length || (problem.dataset && !dataset));
+
+function request(job, signal, errors) {
+  const snippets = snippetPanel();
+  const show = (catalog) => snippets.show(withoutDefaults(job.spec, catalog), { local: isLocal(job) });
+  const ontoggle = () => get("/catalog", signal).then(show, (error) => fill(errors, error.message));
+  return h("details", { class: "card", ontoggle }, h("summary", {}, "The request"), snippets.element);
+}
 
 function about(job) {
   const source = (kind, name) => name && [` · ${kind} `, link(`#/${kind}s/${name}`, name)];

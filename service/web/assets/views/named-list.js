@@ -7,7 +7,7 @@ import { field } from "../form/fields.js";
 export function namedList(title, columns, cellsOf, nothing) {
   let items = [];
   const search = h("input", { type: "search", name: "name", oninput: () => show(items) });
-  const filter = h("search", { class: "fields", hidden: true }, field("Name", search));
+  const filter = h("search", { class: "fields", hidden: true }, field("Filter by name", search));
   const list = h("div", { class: "stacked" });
 
   function show(all) {

@@ -7,9 +7,8 @@ import { Data } from "../form/data.js";
 import { draftOf, savedDraft, saveDraft } from "../form/draft.js";
 import { clearFaults, showFaults } from "../form/fields.js";
 import { problemSection } from "../form/problem.js";
-import { lastSection, repeats, saveSchedule } from "../form/repeat.js";
+import { lastSection, repeats, saveSchedule, scheduleOf } from "../form/repeat.js";
 import { trainingSection } from "../form/training.js";
-import { loadPlotly } from "../overview.js";
 import { snippetPanel } from "../snippets.js";
 
 const ABOUT =
@@ -25,12 +24,13 @@ export async function startView(root, { query, signal }) {
   let builder, key, typing;
 
   function redraw() {
-    const { name, value, selectionStart, selectionEnd } = document.activeElement;
+    const focused = document.activeElement;
+    const { selectionStart, selectionEnd } = focused;
     builder = new Builder(draft);
     const sections = [problemSection(builder, catalog, data), trainingSection(builder, catalog)];
     fill(form, [...sections, lastSection(draft)].map((section) => card("", section)));
-    const namesakes = [...form.elements].filter((control) => control.name === name);
-    const again = namesakes.find((control) => control.value === value) ?? namesakes[0];
+    const stops = [...form.querySelectorAll("input, select, summary, button")];
+    const again = stops.find((stop) => identity(stop) === identity(focused));
     again?.focus({ preventScroll: true });
     if (again && selectionStart != null) again.setSelectionRange(selectionStart, selectionEnd);
     changed(0);
@@ -39,7 +39,7 @@ export async function startView(root, { query, signal }) {
   function changed(delay) {
     key = newKey();
     saveDraft(draft);
-    snippets.show(builder.spec());
+    snippets.show(builder.spec(), { schedule: repeats(draft) && scheduleOf(draft) });
     clearTimeout(typing);
     typing = setTimeout(() => data.follow(builder.spec().problem), delay);
   }
@@ -60,9 +60,9 @@ export async function startView(root, { query, signal }) {
     // The model may yet be chosen for the user, by a reading that is under way.
     await data.follow(builder.spec().problem);
     if (!repeats(draft)) return go(`/jobs/${(await submit(builder.spec(), key)).id}`);
-    const name = await saveSchedule(draft, builder.spec(), signal);
-    saveDraft({ ...draft, repeat: false, editing: undefined });
-    go(`/schedules/${name}`);
+    await saveSchedule(draft, builder.spec(), signal);
+    saveDraft({ ...draft, repeat: false });
+    go(`/schedules/${scheduleOf(draft).name}`);
   }
 
   const onsubmit = guarded(start, (error) => showFaults(form, error));
@@ -71,8 +71,12 @@ export async function startView(root, { query, signal }) {
   const title = draft.editing ? `Edit the schedule ${draft.editing}` : "Which step size?";
   fill(root, heading(title, ABOUT), h("div", { class: "start" }, form, aside));
   query.has("dataset") ? data.choose(query.get("dataset")) : redraw();
-  // The next view is likely to draw.
-  setTimeout(loadPlotly, 1000);
+}
+
+/** What a control has in common with its successor, when the form is drawn again. */
+function identity({ tagName, name, type, value, textContent }) {
+  const isChoice = type === "radio" || type === "checkbox";
+  return [tagName, name, isChoice && value, tagName === "SUMMARY" && textContent].join();
 }
 
 async function firstDraft(query, catalog, signal) {
@@ -84,6 +88,7 @@ async function firstDraft(query, catalog, signal) {
     return { ...draftOf(spec, catalog), ...own, repeat: true, editing: name };
   }
   if (query.has("dataset")) return { source: "data" };
-  const draft = { "problem.name": "rosenbrock", ...savedDraft() };
-  return query.has("repeat") ? { ...draft, kind: "study", repeat: true, editing: undefined } : draft;
+  // Only a schedule's own Edit button leads to a form that can replace it.
+  const draft = { "problem.name": "rosenbrock", ...savedDraft(), editing: undefined };
+  return query.has("repeat") ? { ...draft, kind: "study", repeat: true } : draft;
 }

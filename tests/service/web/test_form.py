@@ -1,0 +1,160 @@
+"""The form: what it sends, what it offers to copy, and how it meets bad input and a lost server."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from chromium import open_job, shown_job, take_refusals, watched_page
+from live_server import LiveServer
+from playwright.sync_api import expect
+
+AWKWARD = 'it\'s "$(echo no)" `echo no` \\n γ'
+
+
+def submit(page):
+    page.locator("form button.primary").click()
+
+
+def run_snippet(page, site, language):
+    page.locator(".tabs").get_by_text(language).click()
+    code = page.locator(".snippets pre").inner_text()
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    program = sys.executable if language == "Python" else "bash"
+    env = {**site.env, "PATH": path, "no_proxy": "127.0.0.1"}
+    done = subprocess.run([program, "-c", code], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, code + done.stderr
+
+
+def test_each_snippet_makes_the_job_that_the_button_makes(page, site):
+    page.get_by_role("radio", name="Formula").check()
+    page.get_by_role("textbox", name="Formula").fill("-x1 + x1^2 + abs(x2)")
+    page.get_by_label("Start point").fill("1, -2")
+    page.get_by_label("Steps").fill("40")
+    page.get_by_label("Name", exact=True).fill(AWKWARD)
+    page.get_by_text("Optimizer settings").click()
+    page.get_by_label("Average").select_option("yes")
+    for language in ("Command line", "curl", "Python"):
+        run_snippet(page, site, language)
+    submit(page)
+    spec = shown_job(page, site).spec
+    assert (spec["problem"]["x0"], spec["optimizer"]["average"]) == ([1, -2], True)
+    assert [job.spec for job in site.client.jobs.list(text=AWKWARD).jobs] == [spec] * 4
+
+
+def test_each_snippet_saves_the_schedule(page, site):
+    page.get_by_label("Name", exact=True).fill(AWKWARD[::-1])
+    page.get_by_label("Repeat on a schedule").check()
+    page.get_by_label("When").fill("0 0 29 2 *")
+    for language in ("Command line", "curl", "Python"):
+        page.get_by_label("Schedule name").fill(language[:4])
+        run_snippet(page, site, language)
+        saved = site.client.schedules.get(language[:4])
+        assert (saved.cron, saved.spec["name"]) == ("0 0 29 2 *", AWKWARD[::-1])
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {
+            "problem": {"name": "mlp", "dataset": "t", "target": "1", "drop": ["a, b"], "l2": 1e-7},
+            "optimizer": {"name": "momentum", "beta": 0.5},
+            "search": {"name": "grid", "values": [0.01, 0.1], "refine": False},
+            "hyperparameters": {"space": {"hidden": [[2], [2, 2]]}},
+            "batch_size": 4,
+        },
+        {
+            "kind": "compare",
+            "problem": "kink",
+            "optimizers": ["polyak", {"name": "gd", "step_size": 0.1, "decay": "sqrt"}],
+            "constraint": {"name": "box", "low": [0.5, None], "high": 2},
+        },
+    ],
+    ids=["study", "comparison"],
+)
+def test_a_job_comes_back_the_same_from_its_command_line_and_from_the_form(page, site, spec):
+    lines = [f"{k % 5},{k * k},{k % 3},{k / 7:.2f}" for k in range(20)]
+    site.http.put("/api/v1/datasets/t", content="\n".join(['x,"a, b",1,z', *lines]))
+    name = f"again {spec.get('kind')}"
+    first = open_job(page, site, {**spec, "steps": 20, "seed": 3, "name": name})
+    page.get_by_text("The request").click()
+    expect(page.locator(".snippets pre")).to_contain_text("halfstep")
+    run_snippet(page, site, "Command line")
+    page.get_by_role("link", name="Edit and run").click()
+    submit(page)
+    shown_job(page, site)
+    assert [job.spec for job in site.client.jobs.list(text=name).jobs] == [first.spec] * 3
+
+
+def test_errors_stand_beside_their_fields_and_what_was_typed_is_kept(page):
+    page.get_by_label("Start point").fill("1, two")
+    page.get_by_text("Search", exact=True).first.click()
+    page.get_by_label("Tolerance").fill("1e999")
+    page.get_by_text("Search", exact=True).first.click()
+    submit(page)
+    expect(page.get_by_label("Start point")).to_have_accessible_description(
+        re.compile("valid number.*'two'")
+    )
+    expect(page.get_by_label("Start point")).to_be_focused()
+    expect(page.locator("[data-path='search.tolerance'] .error")).to_be_visible()
+    page.reload()
+    expect(page.get_by_label("Start point")).to_have_value("1, two")
+    expect(page.get_by_label("Tolerance")).to_have_value("1e999")
+    assert len(take_refusals(page)) == 1
+
+
+def test_a_schedules_errors_stand_beside_their_fields_and_it_replaces_no_other(page, site):
+    site.client.schedules.put("taken", "0 0 29 2 *", {"problem": "kink"})
+    page.get_by_label("Repeat on a schedule").check()
+    for label, text, path, words in [
+        ("Schedule name", "taken", "schedule.name", "Another schedule has this name"),
+        ("Schedule name", "a b", "schedule.name", "letters, digits"),
+        ("When", "at noon", "schedule.cron", "five fields"),
+        ("Steps", "0", "steps", "greater than or equal to 1"),
+    ]:
+        page.get_by_label(label).fill(text)
+        submit(page)
+        expect(page.locator(f"[data-path='{path}'] .error")).to_contain_text(words)
+    assert site.client.schedules.get("taken").spec["problem"]["name"] == "kink"
+    assert len(take_refusals(page)) == 3
+
+
+def test_a_file_that_is_no_table_is_refused_where_it_was_dropped(page):
+    page.get_by_role("radio", name="Data file").check()
+    file = {"name": "empty.csv", "mimeType": "text/csv", "buffer": b""}
+    page.get_by_label("Drop a file here").set_input_files(file)
+    expect(page.get_by_role("alert").filter(has_text="empty.csv")).to_contain_text("is empty")
+    assert len(take_refusals(page)) == 1
+
+
+def test_a_missing_token_an_empty_list_and_a_lost_server_say_what_to_do(browser, tmp_path):
+    with LiveServer(tmp_path / "home") as server, watched_page(browser, server.url) as page:
+        page.goto(f"{server.url}/?ticket=1.expired")
+        expect(page.get_by_text("halfstep token --link")).to_be_visible()
+        page.get_by_label("Token").fill("wrong")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("Is not this server’s token")).to_be_visible()
+        page.get_by_label("Token").fill(server.token)
+        page.keyboard.press("Enter")
+        expect(page.get_by_label("Steps")).to_be_visible()
+        nav = page.get_by_role("navigation")
+        for section, advice in {"Jobs": "Start", "Datasets": "Drop", "Schedules": "Set up"}.items():
+            nav.get_by_text(section).click()
+            expect(page.locator(".empty")).to_contain_text(f"No {section.lower()} yet. {advice}")
+
+        nav.get_by_text("New").click()
+        page.get_by_label("Steps").fill("77")
+        server.stop()
+        submit(page)
+        expect(page.locator(".general")).to_contain_text("out of reach")
+        nav.get_by_text("Jobs").click()
+        expect(page.locator("#connection")).to_contain_text("halfstep serve")
+        server.start()
+        expect(page.get_by_text("No jobs yet")).to_be_visible()
+        expect(page.locator("#connection")).to_be_hidden()
+        nav.get_by_text("New").click()
+        expect(page.get_by_label("Steps")).to_have_value("77")
+        take_refusals(page)
+        assert (page.errors, page.strays) == ([], [])
