@@ -1,5 +1,6 @@
 """Optuna's own dashboard, on our port and read-only."""
 
+import sys
 import threading
 from collections.abc import Iterable
 from typing import Any
@@ -52,5 +53,7 @@ class Dashboard:
 
                 self._wsgi = wsgi(self._store.optuna_storage())
         environ.setdefault("HTTP_ACCEPT_ENCODING", "identity")  # It fails without one.
-        body: Iterable[bytes] = self._wsgi(environ, start_response)
+        environ["wsgi.errors"] = sys.stderr
+        # Without the exception that it has already answered for, which would close the connection.
+        body: Iterable[bytes] = self._wsgi(environ, lambda *reply: start_response(*reply[:2]))
         return body
