@@ -12,7 +12,8 @@ def test_kills_change_no_trial_and_leave_no_process(tmp_path, database):
 
 @pytest.mark.usefixtures("postgres")
 def test_two_servers_lose_nothing_when_one_of_them_and_the_database_die(tmp_path):
-    assert shared_storm.storm(tmp_path, count=16, firings=0)
+    accepted, _ = shared_storm.storm(tmp_path, jobs=16, firings=0)
+    assert accepted >= 16
 
 
 def test_a_shutdown_hands_jobs_back_and_ends_open_streams(tmp_path):

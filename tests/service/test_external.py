@@ -107,12 +107,12 @@ def test_a_renewed_lease_is_not_taken_back(service):
 
 
 def test_the_client_keeps_its_lease_through_a_long_trial(site):
-    problem = {"name": "external", "lease": 1.5}
+    problem = {"name": "external", "lease": 3}
     job = site.client.jobs.submit({"problem": problem, "search": {"name": "edge", "max_trials": 1}})
     replies = []
 
     def slow(step_size):
-        time.sleep(2.5)
+        time.sleep(3.5)
         replies.append(site.client.jobs.ask(job.id).status)
         return [3.0, 2.0]
 

@@ -8,6 +8,7 @@ takes 200 jobs, and then lets an every-minute schedule fire until it has done so
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count, islice
 from pathlib import Path
 
 from live_server import LiveServer, eventually
@@ -15,43 +16,47 @@ from postgres import Postgres
 from samples import essence, on_table, write_table
 
 
-def storm(folder, count, firings):
-    """Returns how many jobs were started more than once."""
+def storm(folder, jobs, firings):
+    """Returns how many jobs were accepted, and how many of them were started more than once."""
     write_table(folder / "table.csv")
-    spec = on_table("table", steps=2000)
-    with Postgres() as postgres, ThreadPoolExecutor(4) as pool:
-        url, config = postgres.new_database(), "workers = 2\nlease_seconds = 3"
-        with (
-            LiveServer(folder / "one", config, url) as one,
-            LiveServer(folder / "two", config, url) as two,
-        ):
-            two.client.datasets.put("table", folder / "table.csv")
-            client = one.client
-            truth = essence(client, client.tune(spec).optuna_study)
-            client.schedules.put("minutely", "* * * * *", spec)
+    spec, numbers = on_table("table", steps=4000), count()
+    config = "workers = 2\nlease_seconds = 3"
+    with (
+        Postgres() as postgres,
+        LiveServer(folder / "one", config, url := postgres.new_database()) as one,
+        LiveServer(folder / "two", config, url) as two,
+        ThreadPoolExecutor(8) as pool,
+    ):
+        client, submissions = one.client, []
+        two.client.datasets.put("table", folder / "table.csv")
+        truth = essence(client, client.tune(spec).optuna_study)
+        client.schedules.put("minutely", "* * * * *", spec)
 
-            def submit(number):
-                return (one, two)[number % 2].client.jobs.submit({**spec, "name": f"n{number}"}).id
+        def submit(how_many):
+            for number in islice(numbers, how_many):
+                target = (one, two)[number % 2].client
+                submissions.append(pool.submit(target.jobs.submit, {**spec, "name": f"n{number}"}))
 
-            def done():
-                return len(client.jobs.list(state="succeeded", limit=1000).jobs)
+        def is_busy(server):
+            if all(submission.done() for submission in submissions):
+                submit(2)
+            return client.jobs.list(state="running").jobs and server.job_processes()
 
-            submitted = pool.map(submit, range(count))
-            eventually(lambda: done() > count // 4 and two.job_processes(), 300)
-            two.kill()
-            two.start()
-            ids = list(submitted)
-            late = pool.map(submit, range(count, count + 8))
-            eventually(one.job_processes)
-            postgres.stop()
-            postgres.start()
+        submit(jobs // 2)
+        eventually(lambda: submissions[jobs // 4].done() and is_busy(two), 120)
+        two.kill()
+        two.start()
+        submit(jobs // 2)
+        eventually(lambda: submissions[-jobs // 4].done() and is_busy(one), 120)
+        postgres.stop()
+        postgres.start()
 
-            ended = [client.jobs.wait(job_id) for job_id in [*ids, *late]]
-            assert [essence(client, job.id) for job in ended] == [truth] * len(ended)
-            names = [job.name for job in client.jobs.list(limit=1000).jobs if job.name]
-            assert sorted(names) == sorted(f"n{number}" for number in range(len(ended)))
-            check_schedule(client, firings)
-    return sum(job.attempts > 1 for job in ended)
+        ended = [client.jobs.wait(submission.result().id) for submission in submissions]
+        assert [essence(client, job.id) for job in ended] == [truth] * len(ended)
+        names = [job.name for job in client.jobs.list(limit=1000).jobs if job.name]
+        assert sorted(names) == sorted(f"n{number}" for number in range(len(ended)))
+        check_schedule(client, firings)
+    return len(ended), sum(job.attempts > 1 for job in ended)
 
 
 def check_schedule(client, firings):
@@ -65,5 +70,5 @@ def check_schedule(client, firings):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        again = storm(Path(scratch), int(sys.argv[1]), int(sys.argv[2]))
-    print(f"Nothing was lost or doubled. {again} jobs were started more than once.")
+        jobs, again = storm(Path(scratch), int(sys.argv[1]), int(sys.argv[2]))
+    print(f"Of {jobs} jobs none was lost or doubled; {again} were started more than once.")
