@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 CONNECT_SECONDS = 5
 
+_ADDRESS = re.compile(r"((tcp|tls|wss?)://)?([\w.-]+|\[[\w:.%]+\]):(?P<port>\d{1,5})/?")
+
 
 def shown(address: str) -> str:
     """The address without any user and password."""
@@ -32,7 +34,7 @@ def connected(address: str) -> Iterator["Client"]:
     if shown(address) != address:
         rule = f"Dask takes no user or password, but TLS certificates; give {shown(address)}"
         raise InputError(rule, "cluster")
-    if not re.fullmatch(r"((tcp|tls|wss?)://)?([\w.-]+|\[[\w:.%]+\]):\d{1,5}/?", address):
+    if not (parts := _ADDRESS.fullmatch(address)) or int(parts["port"]) >= 2**16:
         raise InputError(f"must look like tcp://host:8786; got {address!r}", "cluster")
     try:
         client = distributed.Client(
