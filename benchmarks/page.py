@@ -49,7 +49,7 @@ def fill(server, trials, total):
     assert job.result["trials"] == trials
     with Service.open(Home(server.home)) as service, service.db.write("fill") as connection:
         row = dict(connection.execute(select(jobs)).mappings().one())
-        del row["number"]
+        del row["number"], row["idempotency_key"]
         copies = [row | {"id": secrets.token_hex(6)} for _ in range(total - 1)]
         connection.execute(jobs.insert(), copies)
     return job.id

@@ -1,32 +1,21 @@
 """The routes that show: overviews with their figures, reports, CSV and previews."""
 
 from functools import partial
-from pathlib import Path
 
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
-from pydantic import Field
 
-from halfstep.optimizers.errors import InputError
-from halfstep.optimizers.settings import Record
 from halfstep.service.api.bodies import JsonRoute
 from halfstep.service.api.state import TheService
 from halfstep.service.web.overviews import job_overview, job_report, schedule_overview
+from halfstep.service.web.preview import Preview, read_preview
 from halfstep.studies.data.settings import TableSettings
-from halfstep.studies.report.shapes import Json, Overview
+from halfstep.studies.report.shapes import Overview
 from halfstep.studies.report.spreadsheet import trials_csv
 
 router = APIRouter(prefix="/api/v1", route_class=JsonRoute)
 
 RUNS_OVER_TIME = 500
-
-
-class Preview(Record):
-    """How a dataset reads with some settings."""
-
-    info: Json = Field(description="As in a dataset.")
-    model: str | None = Field(description="A model that fits the target, if the target is usable.")
-    why: str
 
 
 @router.get("/jobs/{job_id}/overview", tags=["jobs"])
@@ -76,18 +65,8 @@ def preview_dataset(name: str, settings: TableSettings, service: TheService) -> 
     with service.db.read() as connection:
         file = service.datasets.find(connection, name)["file"]
     path = service.datasets.path(file)
-    return Preview(**service.reading(path, partial(read_preview, path, settings)))
-
-
-def read_preview(path: Path, settings: TableSettings) -> Json:
-    from halfstep.studies.data import choose_model, describe
-
-    info = describe(path, settings).model_dump(mode="json")
-    try:
-        model, why = choose_model(path, settings)
-    except InputError as error:
-        return {"info": info, "model": None, "why": error.faults[0].message}
-    return {"info": info, "model": model, "why": why}
+    preview: Preview = service.reading(path, partial(read_preview, path, settings))
+    return preview
 
 
 def _named(disposition: str, file: str) -> dict[str, str]:

@@ -42,8 +42,18 @@ export const empty = (...children) => h("p", { class: "empty" }, children);
 export const alertLine = () => h("p", { class: "error", role: "alert" });
 
 export function table(title, columns, rows) {
-  const head = h("tr", {}, columns.map((column) => h("th", { scope: "col" }, column)));
-  const body = rows.map((row) => h("tr", {}, row.map((cell) => h("td", {}, cell))));
+  const head = h(
+    "tr",
+    {},
+    columns.map((column) => h("th", { scope: "col" }, column)),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      {},
+      row.map((cell) => h("td", {}, cell)),
+    ),
+  );
   const grid = h("table", {}, h("thead", {}, head), h("tbody", {}, body));
   return h("div", { class: "scroll", role: "group", tabindex: 0, "aria-label": title }, grid);
 }

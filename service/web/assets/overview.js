@@ -36,7 +36,11 @@ export function overviewPanel(signal, ...extras) {
     ]);
     refill(rest, [facts, notes], () => [
       h("dl", { class: "facts" }, facts.map(factItem)),
-      h("ul", { class: "notes" }, notes.map((note) => h("li", {}, note))),
+      h(
+        "ul",
+        { class: "notes" },
+        notes.map((note) => h("li", {}, note)),
+      ),
     ]);
     refill(tables, overview.tables, () =>
       overview.tables.map(({ title, columns, rows }) => card(title, table(title, columns, rows))),

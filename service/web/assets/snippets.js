@@ -79,7 +79,9 @@ const withClient = (before, ...lines) =>
   [`with Client(${literal(location.origin)}) as client:`, ...lines].join("\n    ");
 
 function python(spec, { local, schedule }) {
-  const given = `spec = {\n${items(spec).map((item) => `    ${item},\n`).join("")}}\n`;
+  const given = `spec = {\n${items(spec)
+    .map((item) => `    ${item},\n`)
+    .join("")}}\n`;
   if (local) return `from halfstep.studies import tune\n\n${given}print(tune(spec))`;
   if (schedule) {
     const [name, cron, zone] = [schedule.name, schedule.cron, schedule.timezone].map(literal);
@@ -91,7 +93,10 @@ function python(spec, { local, schedule }) {
 }
 
 export const workerSnippet = (id) =>
-  withClient("def train(step_size):\n    ...  # yield each loss\n\n", `client.work("${id}", train)`);
+  withClient(
+    "def train(step_size):\n    ...  # yield each loss\n\n",
+    `client.work("${id}", train)`,
+  );
 
 export const recommendationSnippet = (name) =>
   withClient("", `step_size = client.schedules.recommendation("${name}").recommended`);

@@ -8,8 +8,15 @@ const SHOWN_COLUMNS = 60;
 
 /** A name that no dataset has: an upload under a taken one would change what its schedules read. */
 export function freeName(file, datasets) {
-  const words = file.name.replace(/(?<=.)\.[^.]*$/, "").normalize("NFKD").match(/\w[\w-]*/g);
-  const stem = (words ?? []).join("-").replace(/^[_-]+/, "").slice(0, 80) || "data";
+  const words = file.name
+    .replace(/(?<=.)\.[^.]*$/, "")
+    .normalize("NFKD")
+    .match(/\w[\w-]*/g);
+  const stem =
+    (words ?? [])
+      .join("-")
+      .replace(/^[_-]+/, "")
+      .slice(0, 80) || "data";
   const taken = new Set(datasets.map(({ name }) => name));
   let name = stem;
   for (let copy = 2; taken.has(name); copy++) name = `${stem}-${copy}`;
@@ -32,13 +39,21 @@ export function dropZone(text, nameOf, done) {
     fill(status);
     input.value = "";
   }
-  const input = h("input", { type: "file", class: "unseen", onchange: () => upload(input.files[0]) });
+  const input = h("input", {
+    type: "file",
+    class: "unseen",
+    onchange: () => upload(input.files[0]),
+  });
   const events = {
     ondragover: () => zone.classList.add("over"),
     ondragleave: () => zone.classList.remove("over"),
     ondrop: (event) => upload(event.dataTransfer.files[0]),
   };
-  const kinds = h("span", { class: "muted" }, "CSV or other delimited text, Excel, Parquet, LIBSVM");
+  const kinds = h(
+    "span",
+    { class: "muted" },
+    "CSV or other delimited text, Excel, Parquet, LIBSVM",
+  );
   const zone = h("label", { class: "drop", ...events }, input, h("strong", {}, text), kinds);
   return h("div", {}, zone, status, errors);
 }
@@ -63,6 +78,10 @@ export function preview(info) {
     muted(`${summary.filter(Boolean).join(", ")}.`),
     table("The first rows", heads, rows),
     info.faults.map((fault) => h("p", { class: "error" }, fault)),
-    h("ul", { class: "notes" }, info.notes.map((note) => h("li", {}, note))),
+    h(
+      "ul",
+      { class: "notes" },
+      info.notes.map((note) => h("li", {}, note)),
+    ),
   );
 }

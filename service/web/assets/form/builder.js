@@ -31,7 +31,8 @@ export class Builder {
   /** A choice among entries of the catalog, and the entry that is chosen. */
   part(part, label, entries, { none, help } = {}) {
     const path = `${part}.name`;
-    const entry = entries.find(({ name }) => name === this.draft[path]) ?? (none ? null : entries[0]);
+    const entry =
+      entries.find(({ name }) => name === this.draft[path]) ?? (none ? null : entries[0]);
     const names = entries.map(({ name }) => name);
     const control = select(path, none ? [["", none], ...names] : names, entry?.name);
     control.dataset.redraws = "";
@@ -49,11 +50,19 @@ export class Builder {
   setting(path, schema, { options = optionsOf(schema)?.map(typed), example } = {}) {
     const usual = typed(schema.default);
     const given = this.draft[path] === usual ? "" : (this.draft[path] ?? "");
-    const listed = [...new Set([...(options ?? []), given])].filter((text) => text && text !== usual);
+    const listed = [...new Set([...(options ?? []), given])].filter(
+      (text) => text && text !== usual,
+    );
     const placeholder = example ?? usual;
     const control = options
       ? select(path, [["", placeholder || "automatic"], ...listed], given)
-      : h("input", { name: path, value: given, placeholder, autocomplete: "off", spellcheck: "false" });
+      : h("input", {
+          name: path,
+          value: given,
+          placeholder,
+          autocomplete: "off",
+          spellcheck: "false",
+        });
     this.provide(path, () => (control.value.trim() ? parsed(control.value, schema) : undefined));
     const isList = formOf(schema, "array") && !usual;
     return field(labelOf(path, schema), control, [schema.description, isList && " Use commas."]);
@@ -71,7 +80,9 @@ export const fields = (...children) => h("div", { class: "fields" }, children);
 export function folded(title, draft, ...children) {
   const body = h("div", {}, children);
   if (!body.querySelector(".field")) return null;
-  const filled = [...body.querySelectorAll("[name]:not([data-redraws])")].some(({ value }) => value);
+  const filled = [...body.querySelectorAll("[name]:not([data-redraws])")].some(
+    ({ value }) => value,
+  );
   const open = draft[title] ?? filled;
   const ontoggle = ({ target }) => (draft[title] = target.open);
   return h("details", { open, ontoggle }, h("summary", {}, title), body);

@@ -25,7 +25,8 @@ export class Data {
 
   /** What was said of another table's columns does not hold for this one. */
   choose(name) {
-    for (const key of [...READING, "target", "features", "drop"]) delete this.draft[`problem.${key}`];
+    for (const key of [...READING, "target", "features", "drop"])
+      delete this.draft[`problem.${key}`];
     Object.assign(this.draft, { "problem.dataset": name, modelChosen: false });
     this.#reading = this.#asked = undefined;
     fill(this.preview, muted("Reading…"));
@@ -60,9 +61,12 @@ export class Data {
 
   async #read(name, settings, asked) {
     const path = `/datasets/${encodeURIComponent(name)}/preview`;
-    const reply = await send("POST", path, settings, { signal: this.signal }).catch((error) => error);
+    const reply = await send("POST", path, settings, { signal: this.signal }).catch(
+      (error) => error,
+    );
     if (asked !== this.#asked || this.signal.aborted) return;
-    if (reply instanceof Error) return fill(this.preview, h("p", { class: "error" }, reply.message));
+    if (reply instanceof Error)
+      return fill(this.preview, h("p", { class: "error" }, reply.message));
     this.#reading = reply;
     fill(this.preview, preview(reply.info), !reply.model && h("p", { class: "error" }, reply.why));
     if (reply.model && !this.draft.modelChosen && this.draft.source === "data") {

@@ -32,14 +32,21 @@ function formula(builder, [entry]) {
   const example = "such as abs(x1) + x2^2";
   const expression = builder.setting("problem.expression", entry.settings.expression, { example });
   expression.classList.add("wide");
-  return fields(expression, builder.settings("problem", entry, (key) => key !== "expression"));
+  return fields(
+    expression,
+    builder.settings("problem", entry, (key) => key !== "expression"),
+  );
 }
 
 function table(builder, entries, { data }) {
   const chosen = builder.draft["problem.dataset"] ?? "";
   const names = new Set([...data.names(), chosen].filter(Boolean));
   const control = select("problem.dataset", [["", "choose one…"], ...names], chosen);
-  const upload = field("Dataset", control, !chosen && "Upload a file above, or pick an earlier one.");
+  const upload = field(
+    "Dataset",
+    control,
+    !chosen && "Upload a file above, or pick an earlier one.",
+  );
   const [model, entry] = builder.part("problem", "Model", entries, { help: data.whyModel() });
   builder.provide("problem.dataset", () => chosen || undefined);
   if (!chosen) return [data.zone, fields(upload)];

@@ -27,7 +27,11 @@ export function lastSection(draft) {
         text("Time zone", "schedule.timezone"),
       ),
     h("p", { class: "error general", role: "alert" }),
-    h("button", { class: "primary" }, repeats(draft) ? "Save the schedule" : (verb ?? "Find the step size")),
+    h(
+      "button",
+      { class: "primary" },
+      repeats(draft) ? "Save the schedule" : (verb ?? "Find the step size"),
+    ),
   ];
 }
 

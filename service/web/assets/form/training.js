@@ -35,7 +35,8 @@ export function trainingSection(builder, catalog) {
     const [choice, entry] = builder.part(key, label, entries, options);
     return [choice, builder.settings(key, entry)];
   };
-  const others = kind === "study" && !ownCode && [top("hyperparameters"), hasRows && top("validation")];
+  const others = kind === "study" &&
+    !ownCode && [top("hyperparameters"), hasRows && top("validation")];
   return [
     ownCode
       ? h("h2", {}, "How to search")
@@ -57,7 +58,8 @@ function optimizers(builder, catalog, kind) {
   if (kind === "compare") return [contenders(builder, catalog)];
   const usable = catalog.optimizers.filter(({ tunable }) => tunable || kind === "run");
   const [choice, entry] = builder.part("optimizer", "Optimizer", usable);
-  const stepSize = kind === "run" && builder.settings("optimizer", entry, (key) => key === "step_size");
+  const stepSize =
+    kind === "run" && builder.settings("optimizer", entry, (key) => key === "step_size");
   return [[choice, stepSize], builder.settings("optimizer", entry, (key) => key !== "step_size")];
 }
 
@@ -66,7 +68,13 @@ function contenders(builder, catalog) {
   const nameOf = (entry) => entry.name ?? entry;
   const options = catalog.optimizers.map(({ name }) => [name, name]);
   const legend = "Optimizers: tick none for all that apply";
-  const boxes = choices("checkbox", "optimizers", legend, options, draft.optimizers?.map(nameOf) ?? []);
+  const boxes = choices(
+    "checkbox",
+    "optimizers",
+    legend,
+    options,
+    draft.optimizers?.map(nameOf) ?? [],
+  );
   // Entries from an earlier job keep their settings.
   boxes.addEventListener("input", ({ target: { value, checked } }) => {
     const others = (draft.optimizers ?? []).filter((entry) => nameOf(entry) !== value);

@@ -18,7 +18,10 @@ export function parsed(text, schema) {
   const scalar = formOf(schema, "number") ?? formOf(schema, "integer");
   if (list && (!scalar || text.includes(","))) {
     const items = text.split(formOf(list.items, "string") ? "," : /[,\s]+/);
-    return items.map((item) => item.trim()).filter(Boolean).map((item) => parsed(item, list.items));
+    return items
+      .map((item) => item.trim())
+      .filter(Boolean)
+      .map((item) => parsed(item, list.items));
   }
   // A column may be named by a number. The server takes the text for a name, or else a position.
   if (formOf(schema, "string") && !formOf(schema, "number")) return text;
@@ -37,6 +40,7 @@ export function typed(value) {
   if (value == null) return "";
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value !== "object") return String(value);
-  const plain = (item) => typeof item === "number" || /^[\w.-]+( [\w.-]+)*$/.test(item?.trim?.() ?? "");
+  const plain = (item) =>
+    typeof item === "number" || /^[\w.-]+( [\w.-]+)*$/.test(item?.trim?.() ?? "");
   return Array.isArray(value) && value.every(plain) ? value.join(", ") : JSON.stringify(value);
 }

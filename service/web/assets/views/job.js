@@ -49,9 +49,15 @@ const isLocal = ({ spec: { problem }, dataset }) =>
 
 function request(job, signal, errors) {
   const snippets = snippetPanel();
-  const show = (catalog) => snippets.show(withoutDefaults(job.spec, catalog), { local: isLocal(job) });
+  const show = (catalog) =>
+    snippets.show(withoutDefaults(job.spec, catalog), { local: isLocal(job) });
   const ontoggle = () => get("/catalog", signal).then(show, (error) => fill(errors, error.message));
-  return h("details", { class: "card", ontoggle }, h("summary", {}, "The request"), snippets.element);
+  return h(
+    "details",
+    { class: "card", ontoggle },
+    h("summary", {}, "The request"),
+    snippets.element,
+  );
 }
 
 function about(job) {

@@ -16,7 +16,10 @@ const ABOUT =
 const TYPING_MS = 500;
 
 export async function startView(root, { query, signal }) {
-  const [catalog, datasets] = await Promise.all([get("/catalog", signal), get("/datasets", signal)]);
+  const [catalog, datasets] = await Promise.all([
+    get("/catalog", signal),
+    get("/datasets", signal),
+  ]);
   const draft = await firstDraft(query, catalog, signal);
   history.replaceState(null, "", "#/");
   const data = new Data(draft, datasets, signal, redraw);
@@ -28,7 +31,10 @@ export async function startView(root, { query, signal }) {
     const { selectionStart, selectionEnd } = focused;
     builder = new Builder(draft);
     const sections = [problemSection(builder, catalog, data), trainingSection(builder, catalog)];
-    fill(form, [...sections, lastSection(draft)].map((section) => card("", section)));
+    fill(
+      form,
+      [...sections, lastSection(draft)].map((section) => card("", section)),
+    );
     const stops = [...form.querySelectorAll("input, select, summary, button")];
     const again = stops.find((stop) => identity(stop) === identity(focused));
     again?.focus({ preventScroll: true });
