@@ -1,9 +1,10 @@
 """A whole search, as rounds of proposals: baseline, opening, ending."""
 
+import math
 from collections.abc import Iterator
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies.baseline import FIRST_PROBES, PROBE_STEP_SIZES, next_probe
+from halfstep.studies.baseline import FIRST_PROBES, PROBE_STEP_SIZES, next_probe, repeatable
 from halfstep.studies.ledger import Ledger
 from halfstep.studies.search.ending import Ending
 from halfstep.studies.search.opening import opening
@@ -16,6 +17,10 @@ IGNORED = (
     "the loss ignores the step size: it fell just as it does at {:g}, which is too small to train."
     " Check that the step size reaches the optimizer, and that nothing sets it again afterwards"
 )
+SHARED = (
+    "a trial started where an earlier one ended: the first loss was {:.4g}, and is now {:.4g}."
+    " Build the model afresh in each trial, and keep checkpoints in {{trial_dir}}"
+)
 
 
 def rounds(ledger: Ledger) -> Rounds:
@@ -26,12 +31,18 @@ def rounds(ledger: Ledger) -> Rounds:
     yield from _measure_baseline(ledger, ledger.plan.seed)
     if ledger.start is None:
         return
+    checked = False
     for proposals in _search(ledger):
         yield proposals
         _refuse_ignored_step_size(ledger)
         if proposals and proposals[0].bracket is None:
             for seed in (ledger.plan.seed, *_seeds_in_doubt(ledger, len(proposals))):
                 yield from _measure_baseline(ledger, seed)
+            if ledger.evidence.diverged and not checked:
+                checked = True
+                yield from _refuse_shared_state(ledger)
+    if not checked and ledger.evidence.best:
+        yield from _refuse_shared_state(ledger)
 
 
 def _search(ledger: Ledger) -> Rounds:
@@ -71,6 +82,23 @@ def _seeds_in_doubt(ledger: Ledger, latest: int) -> list[int]:
         and entry.rungs[-1].ending == "complete"
         and ledger.standing(entry) == "diverged"
     ]
+
+
+def _refuse_shared_state(ledger: Ledger) -> Rounds:
+    """After some training, code that gave one first loss each time must give it again."""
+    seed, best = ledger.plan.seed, ledger.evidence.best
+    earlier = [
+        e for e in ledger.entries if e.proposal.purpose == "baseline" and e.task.seed == seed
+    ]
+    sound = [entry for entry in earlier if entry.rungs[-1].curve]
+    room = len(ledger.entries) < ledger.plan.search.max_trials
+    if not room or not repeatable([entry.rungs[-1] for entry in sound]):
+        return
+    yield [Proposal("baseline", sound[0].task.step_size, seed, max_losses=1)]
+    first, again = sound[0].rungs[-1].curve[0][1], ledger.entries[-1].rungs[-1]
+    now = math.inf if again.ending == "not_finite" else again.final
+    if now is not None and abs(now - first) > (best.progress if best else abs(first)) / 10:
+        raise InputError(SHARED.format(first, now))
 
 
 def _refuse_ignored_step_size(ledger: Ledger) -> None:
