@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -174,10 +175,7 @@ class ColumnReader:
         # Beside a plus sign, a minus sign is a label.
         missing = (MISSING - {"-"} if "+" in texts else MISSING) | self.extra
         spelling: dict[str, str] = {}
-        # Case tells short codes apart, as in the genotypes `Aa` and `AA`, but not words.
-        keys = [
-            text.casefold() if len(text) > 2 or text.lower() == "no" else text for text in texts
-        ]
+        keys = list(map(_label_key, texts))
         for key, text in zip(keys, texts, strict=True):
             if text.lower() not in missing:
                 spelling.setdefault(key, text)
@@ -192,6 +190,14 @@ class ColumnReader:
     def _fault(self, column: Column, row: int, cause: str) -> Column:
         why = f"{self.unit} {self.lines[row]}, column {quote(column.name)}: {cause}"
         return replace(column, kind="unreadable", why=why)
+
+
+def _label_key(text: str) -> str:
+    """What the spellings of one label share. Case tells short codes apart, as `Aa` and `AA`."""
+    plain = unicodedata.normalize("NFKC", text)
+    if len(plain) <= 2 and plain.lower() != "no":
+        return plain
+    return plain.casefold().removesuffix(".")
 
 
 def _all_nan(values: Floats) -> bool:

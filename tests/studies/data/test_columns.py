@@ -48,6 +48,13 @@ def test_the_usual_marks_of_a_missing_value(saved, mark):
     assert rows_of(read(saved(f"x,y\n1,2\n{mark},3\n4,{mark}\n5,6\n"))) == [[1, 2], [5, 6]]
 
 
+def test_spellings_of_one_label_are_one_category():
+    labels = ["Oslo", "OSLO.", "\uff2f\uff53\uff4c\uff4f", "Aa", "AA", "n.a.", "Aa"]
+    dataset = read({"c": labels, "y": range(7)})
+    assert dataset.names == ["c=AA", "c=Aa", "c=Oslo"]
+    assert dataset.features.sum(axis=0).tolist() == [1, 2, 3]
+
+
 def test_options_for_odd_columns(saved):
     path = saved("doors,x,y\n2,1,1\n4,-999,2\nmore,3,4\n2,tbd,5\n4,7,6\n")
     dataset = read(path, categorical="doors", missing=["-999", "TBD"])
