@@ -105,7 +105,8 @@ def fell(losses: Losses) -> bool:
     """Whether a run's own curve clearly falls. Its first loss alone may be a hard batch."""
     if losses.tail is None or losses.count < LEAST_FOR_NOISE:
         return False
-    return min(loss for _, loss in losses.curve[:2]) - losses.tail > CLEAR * losses.scatter
+    noise = CLEAR * losses.scatter + ROUNDING * abs(losses.tail)
+    return min(loss for _, loss in losses.curve[:2]) - losses.tail > noise
 
 
 def judge(runs: Sequence[Run]) -> list[Verdict]:
