@@ -1,10 +1,14 @@
 """Final loss against step size: where each trial lies, for the figure and the terminal alike."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from halfstep.studies.report.scales import fitted_scale, step_size_scale
 from halfstep.studies.results import Trial
+
+FAR = 20
+"""Diverged trials this many times above the edge tell nothing new, and would squeeze the rest."""
 
 
 class Cliff:
@@ -22,7 +26,9 @@ class Cliff:
         self.start: float | None = losses.get("start")
         self.at_recommended: float | None = losses.get("at_recommended")
         marks = [mark for mark in (self.edge, self.half, self.recommended) if mark]
-        self.across = step_size_scale([t.step_size for t in self.trials] + marks or [1.0])
+        far = FAR * (self.edge or math.inf)
+        near = [t.step_size for t in self.trials if t.step_size <= far or t.verdict != "diverged"]
+        self.across = step_size_scale(near + marks or [1.0])
         # With nothing stable, how far the loss rose is all that there is to see.
         sound = self.judged("stable") or self.trials
         ends = [self.start, *(trial.loss for trial in sound)]

@@ -54,7 +54,8 @@ def _edge(cliff: Cliff) -> Figure:
         [start] = cliff.up.drawn([cliff.start])
         ends, style = [cliff.across.at(-0.1), cliff.across.at(1.1)], d.stroke(d.GREY, "dot", 1)
         data.append(d.line("start loss", ends, [start, start], style, hoverinfo="skip"))
-    x_axis = cliff.across.axis(d.STEP_SIZE, 0.02, 0.1 if cliff.edge else 0.02)
+    near_the_end = cliff.edge and cliff.across.share(cliff.edge) > 0.85
+    x_axis = cliff.across.axis(d.STEP_SIZE, 0.02, 0.1 if near_the_end else 0)
     y_axis = cliff.up.axis("final loss", 0.07, OFF_SCALE - 1 + 0.06)
     marks = {"shapes": shapes + band, "annotations": labels + its_label}
     return d.figure(
@@ -109,10 +110,12 @@ def _top_row(cliff: Cliff) -> tuple[list[Json], list[Json]]:
 
 
 def _caption(cliff: Cliff) -> str:
-    low, edge = cliff.up.low, cliff.shaded_from
+    low, edge = cliff.up.low, cliff.edge
+    further = sum(trial.step_size > cliff.across.high for trial in cliff.trials)
     sentences = {
         "Each mark is a trial; lower is better.": True,
         f"Training diverges from γ = {number(edge)}, where the shade begins.": edge,
+        f"{counted(further, 'more trial')} diverged further right.": further,
         "Trials in the top row have no loss on this scale.": None
         in map(cliff.height, cliff.trials),
         "A lower cross blew up on the way, or kept under half of a smaller γ’s progress.": any(
@@ -199,7 +202,8 @@ def _rungs(cliff: Cliff) -> Figure | None:
     ]
     caption = "Each row is a rung, and each group a bracket. The best of a rung go on for longer."
     rungs = {"tickvals": list(ticks), "ticktext": list(ticks.values()), "autorange": "reversed"}
-    axes = cliff.across.axis(d.STEP_SIZE), d.titled("trials × steps") | rungs
+    across = step_size_scale(trial.step_size for trials in rows.values() for trial in trials)
+    axes = across.axis(d.STEP_SIZE), d.titled("trials × steps") | rungs
     return d.figure("rungs", "Hyperband’s rungs", caption, data, *axes)
 
 

@@ -50,7 +50,8 @@ def _grid(cliff: Cliff, columns: int) -> list[list[str]]:
     grid = [[" "] * edge + [SHADE] * (columns - edge) for _ in range(ROWS + 1)]
     for verdict, mark in MARKS.items():
         for trial in cliff.judged(verdict):
-            grid[row(cliff.height(trial))][column(trial.step_size)] = mark
+            if trial.step_size <= cliff.across.high:
+                grid[row(cliff.height(trial))][column(trial.step_size)] = mark
     if cliff.recommended and cliff.at_recommended is not None:
         grid[row(cliff.up.share(cliff.at_recommended))][column(cliff.recommended)] = RECOMMENDED
     return grid

@@ -46,7 +46,8 @@ function commandLine(spec, { local, schedule }) {
   const { name, dataset, argv, ...settings } = problem;
   const named = settings.expression || settings.command || argv ? [] : [name];
   return continued([
-    shell(["halfstep", COMMANDS[kind], ...(dataset ? [dataset, "--model", name] : named)]),
+    shell(["halfstep", COMMANDS[kind], ...(dataset ? [dataset] : named)]),
+    dataset && shell(["--model", name]),
     ...flattened({ problem: settings, ...rest }).map(option),
     server,
     argv && shell(["--", ...argv]),

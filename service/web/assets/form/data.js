@@ -43,8 +43,10 @@ export class Data {
     return columns?.length <= MOST_COLUMNS && columns.map(({ name }) => name);
   }
 
-  whyModel() {
+  /** Put a model that fits into the draft, unless the user has chosen one, and say why it fits. */
+  suggestModel() {
     const { model, why } = this.#reading ?? {};
+    if (model && !this.draft.modelChosen) this.draft["problem.name"] = model;
     return model && `${model === this.draft["problem.name"] ? "It" : model} fits, as ${why}.`;
   }
 
@@ -65,13 +67,12 @@ export class Data {
       (error) => error,
     );
     if (asked !== this.#asked || this.signal.aborted) return;
-    if (reply instanceof Error)
+    if (reply instanceof Error) {
+      if (reply.status >= 500) this.#asked = undefined; // So that the next change asks again.
       return fill(this.preview, h("p", { class: "error" }, reply.message));
+    }
     this.#reading = reply;
     fill(this.preview, preview(reply.info), !reply.model && h("p", { class: "error" }, reply.why));
-    if (reply.model && !this.draft.modelChosen && this.draft.source === "data") {
-      this.draft["problem.name"] = reply.model;
-    }
     this.redraw();
   }
 }

@@ -47,7 +47,7 @@ function table(builder, entries, { data }) {
     control,
     !chosen && "Upload a file above, or pick an earlier one.",
   );
-  const [model, entry] = builder.part("problem", "Model", entries, { help: data.whyModel() });
+  const [model, entry] = builder.part("problem", "Model", entries, { help: data.suggestModel() });
   builder.provide("problem.dataset", () => chosen || undefined);
   if (!chosen) return [data.zone, fields(upload)];
   const { target, standardize } = entry.settings;
