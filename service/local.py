@@ -1,6 +1,7 @@
 """Jobs that the command line runs itself. A server shows them, and never claims them."""
 
 import os
+import signal
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from halfstep.service.core import Service
 from halfstep.service.db import first
 from halfstep.service.db.tables import jobs
 from halfstep.service.errors import ConflictError, NotFoundError
-from halfstep.service.jobs.attempt import Heartbeat, interrupt, run_attempt
+from halfstep.service.jobs.attempt import Heartbeat, run_attempt
 from halfstep.service.jobs.queue import GIVEN_UP, Claim
 from halfstep.service.jobs.records import fingerprint
 from halfstep.service.shapes import Job
@@ -30,8 +31,8 @@ def run_here(
 ) -> Job:
     """Run a job in this process, or go on with `resume`, and return it once it has ended.
 
-    Bad input is raised, before any job is made if it can be seen by then. Ctrl-C leaves the job
-    cancelled, and is raised.
+    Bad input is raised, before any job is made if it can be seen by then. Ctrl-C, SIGTERM and a
+    cancel from elsewhere leave the job cancelled, and are raised as `KeyboardInterrupt`.
     """
     with Service.open() as service:
         upload = _upload(service, spec)
@@ -43,13 +44,16 @@ def run_here(
         )
         check(spec, context)
         claim = _claim(service, spec, upload, resume)
-        heartbeat = Heartbeat(service, claim, on_lost=interrupt)
+        heartbeat = Heartbeat(service, claim, on_lost=lambda: os.kill(os.getpid(), signal.SIGTERM))
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             failure = run_attempt(heartbeat, context)
         except KeyboardInterrupt:
             service.queue.renew(claim, heartbeat.progress)
             _cancel(service, claim)
             raise
+        finally:
+            signal.signal(signal.SIGTERM, usual)
         if isinstance(failure, InputError):
             raise failure
         return service.jobs.get(claim.id)

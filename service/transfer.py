@@ -95,7 +95,7 @@ def _copy_table(table: Table, ours: Connection, theirs: Connection) -> int:
     into = table if own else Table(table.name, MetaData(), autoload_with=theirs)
     count = 0
     for rows in ours.execute(select(table)).mappings().partitions(ROWS_AT_ONCE):
-        theirs.execute(into.insert(), rows)
+        theirs.execute(into.insert(), list(map(dict, rows)))
         count += len(rows)
     if count and (key := into.autoincrement_column) is not None:
         sequence = func.pg_get_serial_sequence(into.name, key.name)

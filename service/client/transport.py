@@ -33,7 +33,6 @@ class Transport:
         self._patience, self._has_answered = patience, False
         self._http = httpx2.Client(
             headers={"Authorization": f"Bearer {token.strip()}"} if token else {},
-            timeout=httpx2.Timeout(600, connect=10),
             trust_env=not here,
         )
 
@@ -51,10 +50,12 @@ class Transport:
         )
         params = {key: value for key, value in query.items() if value is not None}
         content = body if body is None or hasattr(body, "read") else to_json(body, fallback=_plain)
+        timeout = httpx2.Timeout(600 + params.get("wait", 0), connect=10)
+        parts = {"content": content, "params": params, "headers": headers, "timeout": timeout}
         deadline, pause = None, 0.1
         while True:
             try:
-                return self._once(method, url, content=content, params=params, headers=headers)
+                return self._once(method, url, **parts)
             except (UnavailableError, BusyError):
                 deadline = deadline or time.monotonic() + self._patience
                 if hasattr(body, "read") or not self._has_answered or time.monotonic() >= deadline:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import signal
 import threading
 import time
 from collections.abc import Callable
@@ -22,14 +21,6 @@ if TYPE_CHECKING:
 BEAT_SECONDS = 0.3
 
 log = logging.getLogger("halfstep")
-
-
-def interrupt() -> None:
-    """From any thread, act as Ctrl-C does, which also wakes the main thread from a wait."""
-    if hasattr(signal, "pthread_kill"):
-        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
-    else:
-        signal.raise_signal(signal.SIGINT)
 
 
 class Heartbeat(threading.Thread):

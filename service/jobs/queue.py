@@ -38,9 +38,8 @@ class Claim:
 
     @classmethod
     def of(cls, row: RowMapping) -> Self:
-        return cls(
-            row["id"], row["attempts"], row["spec"], row["dataset_file"], row["effort"] < SMALL
-        )
+        small = row["effort"] < SMALL
+        return cls(row["id"], row["attempts"], row["spec"], row["dataset_file"], small)
 
     @property
     def runs_commands(self) -> bool:
@@ -82,8 +81,15 @@ class Queue:
         alive = {"state": "running", "error": None, "finished_at": None}
         return self._change(claim, lease_until=self._lease, **alive, **news)
 
+    def superseded(self, claim: Claim) -> bool:
+        """Whether a later attempt has begun, or the job is gone."""
+        same = select(jobs.c.id).where(jobs.c.id == claim.id, jobs.c.attempts == claim.attempt)
+        with self._db.read() as connection:
+            return connection.scalar(same) is None
+
     def hand_back(self, claim: Claim, **more: int) -> None:
         """Queue a job again, whose process has ended."""
+        self._share_logs(claim.id)
         waiting = _saying("interrupted; waiting to go on")
         self._change(claim, state="queued", lease_until=None, progress=waiting, **more)
 
@@ -123,17 +129,17 @@ class Queue:
         if result and row["schedule"]:
             result = take_answer(connection, row, result)
         last = progress.model_dump(mode="json") if progress else row["progress"]
-        last |= {"message": "done", "fraction": 1.0} if result else {"message": "failed"}
-        ended: dict[str, Any] = {
+        ended = {
             "state": "succeeded" if result else "failed",
             "finished_at": time.time(),
+            "lease_until": None,
+            "progress": _final(last, result),
+            "error": error,
+            "summary": result and brief(result),
         }
-        ended |= {"error": error, "result": result, "summary": result and brief(result)}
-        connection.execute(
-            jobs.update().where(claim.held).values(lease_until=None, progress=last, **ended)
-        )
+        connection.execute(jobs.update().where(claim.held).values({**ended, "result": result}))
         if row["runs_on"] != "local":
-            job = Job.model_validate({**row, **ended, "progress": last, "result": ended["summary"]})
+            job = Job.model_validate({**row, **ended, "result": ended["summary"]})
             announce(connection, self._service.config.webhooks, job)
 
     def recover(self, own: Collection[str]) -> list[str]:
@@ -161,10 +167,9 @@ class Queue:
         if after:
             free = jobs.c.lease_until.is_not(None) & (jobs.c.attempts == after.attempt)
         untidy = jobs.c.state.not_in(ACTIVE) & free
+        query = select(jobs.c.state, untidy).where(jobs.c.id == job_id)
         with self._db.read() as connection:
-            row = connection.execute(
-                select(jobs.c.state, untidy).where(jobs.c.id == job_id)
-            ).first()
+            row = connection.execute(query).first()
         if row and row[1]:
             self._clear_up(job_id, row.state, (jobs.c.id == job_id) & untidy)
         return row.state if row else None
@@ -192,6 +197,13 @@ class Queue:
         for log in files.logs(job_id) if self._db.shared else ():
             with self._db.write() as connection:
                 files.share(connection, log)
+
+
+def _final(progress: dict[str, Any], result: dict[str, Any] | None) -> dict[str, Any]:
+    if result is None:
+        return {**progress, "message": "failed"}
+    figures = {key: result.get(key, value) for key, value in progress.items()}
+    return {**figures, "message": "done", "fraction": 1.0}
 
 
 def _saying(message: str) -> dict[str, Any]:

@@ -44,13 +44,11 @@ def check_on_server(
 ) -> None:
     """Make every refusal that can be made before a job runs."""
     parsed = Spec.parse(spec)
-    if (parsed.problem.name, parsed.search.name) == (
-        "external",
-        "hyperband",
-    ) and not parsed.fixes_steps:
+    problem = parsed.problem.name
+    if problem == "external" and parsed.search.name == "hyperband" and not parsed.fixes_steps:
         raise InputError("is required, since Hyperband asks workers for shares of it", "steps")
     # Only a command is checked otherwise for a cluster, where its program may be.
-    check(parsed, server_context(home, cluster if parsed.problem.name == "command" else None, data))
+    check(parsed, server_context(home, cluster if problem == "command" else None, data))
 
 
 def fingerprint(*parts: object) -> str:
@@ -85,9 +83,8 @@ class Jobs:
         with self._db.read() as connection:
             dataset = self.dataset_of(connection, spec)
         data = self._service.datasets.path(dataset["file"]) if dataset else None
-        self._service.reading(
-            data, partial(check_on_server, spec, self._service.home, self._service.cluster, data)
-        )
+        work = partial(check_on_server, spec, self._service.home, self._service.cluster, data)
+        self._service.reading(data, work)
         return dataset
 
     def dataset_of(self, connection: Connection, spec: dict[str, Any]) -> RowMapping | None:

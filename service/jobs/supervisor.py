@@ -128,7 +128,7 @@ class Supervisor:
         elif slot.halting.is_set():
             service.queue.hand_back(claim)
         elif status == STORAGE_FAILED:
-            service.queue.died(claim, "the database could not be written; see the server's log")
+            service.queue.died(claim, "its trials could not be stored; see the server's log")
         elif status:
             service.queue.died(claim, describe_status(status))
         state = service.queue.tidy(claim.id, after=claim)

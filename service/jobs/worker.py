@@ -7,6 +7,7 @@ from ctypes import c_int
 from dataclasses import replace
 from functools import cache
 
+from sqlalchemy import event
 from threadpoolctl import ThreadpoolController
 
 from halfstep.service.core import Service
@@ -51,6 +52,12 @@ def _attempt(service: Service, claim: Claim, threads: c_int) -> None:
         if used != threads.value and not claim.small:
             used = threads.value
             thread_pools().limit(limits=used)
+
+    @event.listens_for(service.trials.engine, "commit")
+    def fence(connection: object) -> None:
+        # A process that was frozen must not wake up and overwrite its successor's trials.
+        if service.queue.superseded(claim):
+            die()
 
     fit_threads()
     data = service.files.find(claim.dataset_file) if claim.dataset_file else None
