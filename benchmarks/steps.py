@@ -3,8 +3,8 @@
 `python benchmarks/steps.py [FIRST LAST]`; a problem takes about half a minute, most of it in GP.
 
 The goal is a stable and a diverged run within 25% of each other, with no divergence below, and a
-run within 1% of a dense sweep's best progress. Peers are charged until they first hold that,
-though they could not know it; halfstep is charged for its whole study, confirmation included.
+run within 1% of a dense sweep's best progress. Each side is charged until its trials first hold
+that. Peers could not know when to stop; halfstep does, so its whole study is shown as well.
 Peers search 1e-5 to 10, stop runs that blow up as halfstep does, and read their runs from the
 sweep, whose step sizes are 4% apart. Their figure is the median of five seeds.
 """
@@ -23,7 +23,7 @@ from halfstep.studies.builtin.runner import LaneRunner
 from halfstep.studies.context import Context
 from halfstep.studies.evidence import Evidence
 from halfstep.studies.trials import Task
-from halfstep.studies.verdict import Run
+from halfstep.studies.verdict import Run, judge
 
 LOW, HIGH, PER_OCTAVE = 1e-5, 10.0, 16
 SEEDS, MOST_RUNS = 5, 200
@@ -65,7 +65,7 @@ class Sweep:
         self.runner = LaneRunner(Spec.parse(work.spec("data")), context)
         ends = [round(math.log2(end) * PER_OCTAVE) for end in (LOW, HIGH)]
         self.runs = self.run([2 ** (k / PER_OCTAVE) for k in range(ends[0], ends[1] + 1)])
-        truth = Evidence(list(self.runs.values()))
+        truth = Evidence(runs := list(self.runs.values()), judge(runs))
         self.best, self.edge = truth.best.progress, truth.gamma_div
         self.ceiling = truth.ceiling(truth.best.step_size * 1.01)
 
@@ -78,17 +78,22 @@ class Sweep:
         return self.runs[2 ** (round(math.log2(step_size) * PER_OCTAVE) / PER_OCTAVE)]
 
     def reached(self, runs):
-        seen = Evidence(runs)
+        seen = Evidence(runs, judge(runs))
         tight = seen.gamma_div and seen.gamma_div <= 1.25 * (seen.largest_stable or 0)
         return bool(tight) and seen.best.progress >= 0.99 * self.best
 
 
 def ours(sweep):
-    """The steps of a whole serial study, and whether it reached the goal."""
+    """The steps until the goal, or infinity if it was missed, and those of the whole study."""
     search = {"name": "edge", "width": 1, "tolerance": 0.25}
     result = tune(sweep.work.spec(sweep.data), search=search)
     runs = sweep.run({trial.step_size for trial in result.history})
-    return result.total_steps, sweep.reached(list(runs.values()))
+    spent, seen = 0, []
+    for trial in result.history:
+        spent += trial.steps
+        if sweep.reached(seen := [*seen, runs[trial.step_size]]):
+            return spent, result.total_steps
+    return math.inf, result.total_steps
 
 
 def peer(sweep, sampler, pruned, seed, limit):
@@ -138,15 +143,17 @@ def best_peer(sweep):
 def main():
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore")
-    print("| problem | halfstep's steps | best peer | its steps | share |\n|---|---|---|---|---|")
+    print("| problem | best peer | its steps | halfstep's | share | whole study | share |")
+    print("|---|---|---|---|---|---|---|")
     shares = []
     for work in PROBLEMS[slice(*map(int, sys.argv[1:3])) if sys.argv[1:] else slice(None)]:
         sweep = Sweep(work)
-        (steps, reached), (least, winner) = ours(sweep), best_peer(sweep)
-        shares.append(steps / least)
-        mine = f"{steps:,}" + ("" if reached else " (goal missed)")
-        print(f"| {work.label} | {mine} | {winner} | {least:,} | {shares[-1]:.2f} |", flush=True)
-    print(f"| **geometric mean** | | | | {statistics.geometric_mean(shares):.2f} |")
+        mine, (least, winner) = ours(sweep), best_peer(sweep)
+        shares.append([steps / least for steps in mine])
+        cells = (f"{steps:,} | {steps / least:.2f} |" for steps in mine)
+        print(f"| {work.label} | {winner} | {least:,} |", *cells, flush=True)
+    means = (f"| {statistics.geometric_mean(column):.2f} |" for column in zip(*shares, strict=True))
+    print("| **geometric mean** | | |", *means)
 
 
 if __name__ == "__main__":

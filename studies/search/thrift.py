@@ -26,8 +26,8 @@ def spiked(run: Run, best: Run) -> bool:
 
 
 def still_falling(run: Run) -> bool:
-    """Whether a smaller step size would do worse: it gets about as far as this one got early on."""
-    early = _early_losses(run)
+    """Whether a smaller step size would do worse: it gets about as far as this one had halfway."""
+    early = _losses_around(run, 0.55)
     if not early or spiked(run, run) or run.losses.tail is None:
         return False
     error = math.hypot(run.losses.scatter / math.sqrt(len(early)), run.losses.tail_error)
@@ -73,12 +73,12 @@ def _peak(evidence: Evidence, choice: Run) -> tuple[float, float]:
 
 def _early_share(run: Run) -> float:
     """How much of its progress a run had made by about a third of its steps."""
-    early = _early_losses(run)
+    early = _losses_around(run, 0.35)
     if not early or not run.clear:
         return 1.0
     return (run.baseline.value - statistics.fmean(early)) / run.progress
 
 
-def _early_losses(run: Run) -> list[float]:
+def _losses_around(run: Run, share: float) -> list[float]:
     steps = run.losses.steps
-    return [loss for step, loss in run.losses.curve if 0.15 * steps < step < 0.55 * steps]
+    return [loss for step, loss in run.losses.curve if abs(step / steps - share) < 0.2]

@@ -1,0 +1,62 @@
+"""The search that runs one trial at a time keeps its promises in few runs."""
+
+import math
+
+import numpy as np
+import pytest
+from curves import descent, holds
+from hypothesis import given
+from hypothesis import strategies as st
+
+from halfstep.studies import tune
+
+SERIAL = {"name": "edge", "width": 1}
+
+
+def valley(best, edge):
+    """Training that ends lowest at `best`, and at a NaN above `edge`."""
+
+    def train(step_size):
+        if step_size > edge:
+            return [1 + step_size, math.nan]
+        speed, floor = 4 * step_size / best, 0.07 * min(step_size / best, 3)
+        return [1 + (1 - floor) * math.expm1(-speed * k / 100) for k in range(100)]
+
+    return train
+
+
+@given(st.floats(-4.5, -1), st.floats(1.2, 4))
+def test_the_edge_and_the_best_step_size_are_found_wherever_they_lie(exponent, octaves):
+    best = 10**exponent
+    train = valley(best, best * 2**octaves)
+    result = tune(train, steps=100)
+    assert holds(result, best * 2**octaves)
+    assert result.gamma_div <= 1.25 * result.largest_stable
+    assert result.gamma_half in {trial.step_size for trial in result.history}
+    assert {t.seed for t in result.history if t.step_size == result.recommended} == {0, 1, 2}
+    least = min(train(size)[-1] for size in np.geomspace(best / 8, result.gamma_half))
+    assert result.loss.at_recommended <= least + 0.02
+    assert result.total_steps <= 13 * 100
+
+
+def test_a_run_that_is_still_falling_needs_no_run_below_it():
+    def train(step_size):
+        return [math.nan] if step_size > 3e-3 else descent(200, steps=10)(step_size)
+
+    searched = [t.step_size for t in tune(train).history if t.purpose != "baseline"]
+    assert min(searched) == searched[0] == 2**-10
+
+
+@pytest.mark.parametrize("optimizer", ["gd", "momentum", "rmsprop", "adam"])
+def test_it_does_as_well_as_a_dense_grid_on_mini_batches(optimizer):
+    rng = np.random.default_rng(0)
+    features = rng.standard_normal((200, 5)) * [0.3, 1, 1, 2, 4]
+    data = features, features.sum(axis=1) + rng.standard_normal(200)
+    spec = {"problem": {"name": "least_squares", "dataset": data}, "optimizer": optimizer}
+    spec |= {"batch_size": 16, "steps": 300}
+    grid = {"name": "grid", "values": np.geomspace(1e-4, 1, 60).tolist()}
+    serial, dense = tune(spec, search=SERIAL), tune(spec, search=grid)
+    progress = [r.loss.start - r.loss.at_recommended for r in (serial, dense)]
+    assert progress[0] >= 0.99 * progress[1]
+    # Adam's edge lies fifteen octaves above its best step size here.
+    assert serial.total_steps <= (16 if optimizer == "adam" else 14) * 300
