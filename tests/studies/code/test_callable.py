@@ -93,6 +93,18 @@ def test_a_stopped_generator_is_closed_and_nothing_outlives_its_trial():
     assert result.gamma_div >= 0.2
 
 
+def test_a_model_that_is_not_built_afresh_is_noticed():
+    weights = np.ones(1)
+
+    def train(step_size):
+        for _ in range(100):
+            yield 5 * weights[0] ** 2
+            weights[:] -= step_size * 10 * weights
+
+    with pytest.raises(InputError, match="started where an earlier one ended"):
+        tune(train)
+
+
 def test_ctrl_c_is_not_taken_for_a_failed_trial():
     def train(step_size):
         raise KeyboardInterrupt

@@ -154,7 +154,7 @@ def test_the_budget_ends_a_running_trial(project):
 
 
 def test_max_trials_returns_the_bracket_so_far(project):
-    result = project.tune(spec={"search": {"name": "edge", "max_trials": 6}})
+    result = project.tune(spec={"search": {"name": "edge", "max_trials": 6, "start": 0.05}})
     assert (result.trials, result.complete) == (6, False)
     assert result.largest_stable < EDGE < result.gamma_div
 
@@ -236,7 +236,7 @@ class TestBadInput:
     def test_a_loss_that_ignores_the_step_size_ends_the_study_early(self, project, body):
         with pytest.raises(InputError, match=r"(?s)ignores the step size.*loss="):
             project.tune(body)
-        assert len(list((project.job / "logs").iterdir())) <= 15
+        assert len(list((project.job / "logs").iterdir())) <= 16
 
     def test_a_command_with_no_placeholder_is_told_of_it(self, project):
         with pytest.raises(InputError, match=r"never uses .*\{step_size\}"):

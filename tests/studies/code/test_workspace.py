@@ -67,6 +67,16 @@ def test_a_write_by_an_absolute_path_is_pointed_out(project):
     assert "model.pt changed" in project.context.notes[0]
 
 
+@pytest.mark.parametrize("way", ["absolute path", "in place"])
+def test_a_checkpoint_that_no_copy_can_protect_does_not_pass_unnoticed(project, tmp_path, way):
+    path = "model.pt" if way == "in place" else str(tmp_path / "model.pt")
+    # A trial that is stopped may be killed as it saves, so this script saves atomically.
+    save = f"open({path!r} + '~', 'w').write(repr(x)); os.replace({path!r} + '~', {path!r})"
+    body = RESUMES.replace('    open({path}, "w").write(repr(x))', save).format(path=repr(path))
+    with pytest.raises(InputError, match="started where an earlier one ended"):
+        project.tune(body, in_place=way == "in place")
+
+
 def test_a_neighbour_that_no_source_names_is_still_found(project):
     (project.path.parent / "data.txt").write_text("7")
     assert project.trial("report([open(os.path.join(os.pardir, 'data.txt')).read()])").final == 7
