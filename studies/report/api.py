@@ -1,6 +1,7 @@
 """Looking at a result from Python: a figure, a report, or a view in a notebook."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,11 +41,12 @@ def show(result: "Result") -> None:
     """In a notebook, display a result's answer and its first figure."""
     from IPython.display import publish_display_data
 
+    publish: Callable[[dict[str, Any]], object] = publish_display_data
     shown = _overview(result)
-    publish_display_data({"text/html": _words(shown), "text/plain": repr(result)})
+    publish({"text/html": _words(shown), "text/plain": repr(result)})
     # Unlike `display(figure)`, this opens no browser from a terminal.
     if shown.figures and (bundle := _plotly(shown.figures[0])._repr_mimebundle_()):
-        publish_display_data(bundle)
+        publish(bundle)
 
 
 def answer_html(result: "Result") -> str:

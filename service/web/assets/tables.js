@@ -11,6 +11,7 @@ export function freeName(file, datasets) {
   const words = file.name
     .replace(/(?<=.)\.[^.]*$/, "")
     .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
     .match(/\w[\w-]*/g);
   const stem =
     (words ?? [])

@@ -28,6 +28,31 @@ def run_snippet(page, site, language):
     assert done.returncode == 0, code + done.stderr
 
 
+def test_every_setting_in_the_catalog_has_a_field(page, site):
+    site.http.put("/api/v1/datasets/all", content="a,b,c\n1,2,3\n4,5,7\n2,1,1\n")
+    page.goto(f"{site.url}/#/?dataset=all")
+    expect(page.get_by_role("table")).to_be_visible()
+    catalog, seen = site.client.catalog(), set()
+    for radio, part, family in [
+        ("Data file", "problem", "problems"),
+        ("Test problem", "problem", "problems"),
+        ("The step size", "search", "searches"),
+        ("The step size", "constraint", "constraints"),
+        ("How one run goes", "optimizer", "optimizers"),
+    ]:
+        page.get_by_role("radio", name=radio).check()
+        choice = page.locator(f"[name='{part}.name']")
+        offered = choice.locator("option").all_text_contents()
+        for entry in (entry for entry in catalog[family] if entry["name"] in offered):
+            choice.select_option(entry["name"], force=True)
+            paths = page.locator(".field").evaluate_all("all => all.map(f => f.dataset.path)")
+            settable = [key for key, of in entry["settings"].items() if of.get("type") != "null"]
+            assert {f"{part}.{key}" for key in settable} <= set(paths), entry["name"]
+            seen.add(entry["name"])
+    every = {entry["name"] for family in catalog.values() for entry in family}
+    assert every - seen == {"formula", "command", "external", "train", "broken"}
+
+
 def test_each_snippet_makes_the_job_that_the_button_makes(page, site):
     page.get_by_role("radio", name="Formula").check()
     page.get_by_role("textbox", name="Formula").fill("-x1 + x1^2 + abs(x2)")
@@ -109,7 +134,7 @@ def test_a_schedules_errors_stand_beside_their_fields_and_it_replaces_no_other(p
     site.client.schedules.put("taken", "0 0 29 2 *", {"problem": "kink"})
     page.get_by_label("Repeat on a schedule").check()
     for label, text, path, words in [
-        ("Schedule name", "taken", "schedule.name", "Another schedule has this name"),
+        ("Schedule name", "taken", "schedule.name", "another schedule has this name"),
         ("Schedule name", "a b", "schedule.name", "letters, digits"),
         ("When", "at noon", "schedule.cron", "five fields"),
         ("Steps", "0", "steps", "greater than or equal to 1"),
@@ -135,7 +160,7 @@ def test_a_missing_token_an_empty_list_and_a_lost_server_say_what_to_do(browser,
         expect(page.get_by_text("halfstep token --link")).to_be_visible()
         page.get_by_label("Token").fill("wrong")
         page.keyboard.press("Enter")
-        expect(page.get_by_text("Is not this server’s token")).to_be_visible()
+        expect(page.get_by_text("is not this server’s token")).to_be_visible()
         page.get_by_label("Token").fill(server.token)
         page.keyboard.press("Enter")
         expect(page.get_by_label("Steps")).to_be_visible()

@@ -61,9 +61,7 @@ export function showFaults(form, { faults = [], message }) {
       homeless.push([fault.field, fault.message].filter(Boolean).join(": "));
       continue;
     }
-    home
-      .querySelector(".error")
-      .append(fault.message[0].toUpperCase(), fault.message.slice(1), "\n");
+    home.querySelector(".error").append(`${fault.message}\n`);
     home.closest("details")?.setAttribute("open", "");
     controls.push(Object.assign(home.querySelector("[name]"), { ariaInvalid: "true" }));
   }

@@ -51,10 +51,10 @@ function table(builder, entries, { data }) {
   builder.provide("problem.dataset", () => chosen || undefined);
   if (!chosen) return [data.zone, fields(upload)];
   const { target, standardize } = entry.settings;
-  const columns = data.columns();
+  const columns = target && data.columns();
   const main = [
     columns && builder.setting("problem.target", target, { options: columns }),
-    builder.setting("problem.standardize", standardize),
+    standardize && builder.setting("problem.standardize", standardize),
   ];
   const shown = ["dataset", "standardize", columns && "target"];
   const rest = builder.settings("problem", entry, (key) => !shown.includes(key));
