@@ -46,7 +46,7 @@ PROBLEMS = [
     Workload("absolute", **TABLE),
     Workload("mlp", **NETWORK),
     Workload("mlp", "adam", **NETWORK),
-    # These were added after the search was tuned.
+    # The search was not tuned on these.
     Workload("toy_net"),
     Workload("least_squares", "momentum", batch_size=64, seed=1, **TABLE),
     Workload("absolute", "adam", batch_size=32, seed=2, **TABLE),
