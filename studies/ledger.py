@@ -1,5 +1,6 @@
 """A study's trials as they come in, and the evidence that they give."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -33,9 +34,9 @@ class Entry:
 class Ledger:
     """The trials of one study, by number."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, entries: Iterable[Entry] = ()) -> None:
         self.plan = plan
-        self.entries: list[Entry] = []
+        self.entries = list(entries)
         self._probes: dict[int, list[Losses]] = {}
 
     def record(self, number: int, losses: Losses) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.baseline import FIRST_PROBES, PROBE_STEP_SIZES, next_probe, repeatable
 from halfstep.studies.ledger import Ledger
+from halfstep.studies.search import pilot
 from halfstep.studies.search.ending import Ending
 from halfstep.studies.search.opening import opening
 from halfstep.studies.search.plan import Proposal
@@ -46,7 +47,7 @@ def rounds(ledger: Ledger) -> Rounds:
 
 
 def _search(ledger: Ledger) -> Rounds:
-    yield from opening(ledger)
+    yield from pilot.piloted(ledger) if pilot.worthwhile(ledger.plan) else opening(ledger)
     while ledger.plan.search.refine and (proposals := Ending(ledger).next_round()):
         yield proposals
 
@@ -106,5 +107,8 @@ def _refuse_ignored_step_size(ledger: Ledger) -> None:
     evidence, tiny = ledger.evidence, PROBE_STEP_SIZES[0]
     at_tiny = [run.losses for run in evidence.near_best if run.step_size <= tiny]
     alike = len(evidence.told) > 1 and len({run.losses.curve for run in evidence.told}) == 1
+    if evidence.told and len(evidence.near_best) == len(evidence.told):
+        # Noisy runs never match exactly, but they tie, from a small step size up to a large one.
+        alike |= evidence.told[0].step_size <= 1e-3 and evidence.told[-1].step_size >= 0.2
     if any(map(fell, at_tiny + (ledger.probes(ledger.plan.seed) if alike else []))):
         raise InputError(IGNORED.format(tiny))

@@ -236,7 +236,7 @@ class TestBadInput:
     def test_a_loss_that_ignores_the_step_size_ends_the_study_early(self, project, body):
         with pytest.raises(InputError, match=r"(?s)ignores the step size.*loss="):
             project.tune(body)
-        assert len(list((project.job / "logs").iterdir())) <= 16
+        assert len(list((project.job / "logs").iterdir())) <= 10
 
     def test_a_command_with_no_placeholder_is_told_of_it(self, project):
         with pytest.raises(InputError, match=r"never uses .*\{step_size\}"):
