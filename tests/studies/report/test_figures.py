@@ -108,6 +108,15 @@ def test_a_figure_that_a_result_lacks_is_refused_by_name(study):
         plot(study, "curve")
 
 
+def test_trials_that_diverged_far_beyond_the_edge_are_counted_but_an_island_is_shown():
+    rows = [(0.1, "stable", 1.0), (1.0, "diverged", None), (1e4, "diverged", None)]
+    for more, reach, counted in [([], 10, True), ([(1e5, "stable", 1.0)], 1e6, False)]:
+        trials = [trial(k, *row) for k, row in enumerate(rows + more)]
+        edge = study_figures({"gamma_div": 1.0}, trials)[0]
+        assert reach / 10 < 10 ** edge.layout["xaxis"]["range"][1] < reach
+        assert ("1 more trial diverged further right" in edge.caption) == counted
+
+
 def test_thousands_of_trials_are_thinned_but_an_outlier_stays():
     sizes = np.geomspace(1e-5, 1, 5000).tolist()
     trials = [trial(k, size, "stable", 2 - size) for k, size in enumerate(sizes)]
