@@ -1,8 +1,10 @@
 """The job table with no server, on both databases."""
 
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import optuna
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -33,6 +35,20 @@ def test_each_job_is_claimed_once_by_several_servers(open_service):
     with ThreadPoolExecutor(4) as pool:
         taken = pool.map(lambda s: [claim.id for claim in iter(s.queue.claim_next, None)], services)
     assert sorted(job_id for ids in taken for job_id in ids) == sorted(made)
+
+
+def test_optuna_itself_reads_a_jobs_trials_and_answer(service):
+    job = service.jobs.submit({**QUICK, "search": "hyperband"})
+    run(service, service.queue.claim_next())
+    storage = service.trials.optuna_storage()
+    study = optuna.load_study(study_name=job.id, storage=storage)
+    theirs = [(t.params["step_size"], t.value, t.intermediate_values) for t in study.trials]
+    recommended = study.user_attrs["recommended"]
+    storage.engine.dispose()
+    values = {"diverged": math.inf, "pruned": None}
+    ours = service.jobs.trials(job.id).trials
+    assert theirs == [(t.step_size, values.get(t.verdict, t.loss), dict(t.curve)) for t in ours]
+    assert recommended == service.jobs.get(job.id).result["recommended"]
 
 
 def test_small_jobs_go_first_and_in_order(service):
