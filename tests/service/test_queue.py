@@ -45,7 +45,7 @@ def test_optuna_itself_reads_a_jobs_trials_and_answer(service):
     theirs = [(t.params["step_size"], t.value, t.intermediate_values) for t in study.trials]
     recommended = study.user_attrs["recommended"]
     storage.engine.dispose()
-    values = {"diverged": math.inf, "pruned": None}
+    values = {"diverged": math.inf}
     ours = service.jobs.trials(job.id).trials
     assert theirs == [(t.step_size, values.get(t.verdict, t.loss), dict(t.curve)) for t in ours]
     assert recommended == service.jobs.get(job.id).result["recommended"]
