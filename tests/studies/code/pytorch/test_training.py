@@ -207,7 +207,7 @@ def test_a_loss_that_raises_at_nan_has_diverged():
 
     model = network().float()
     result = on_grid(model, sgd(model), loss, [(X.float(), Y.float())], values=[0.01, 1e30])
-    assert result.history[-1].verdict == "diverged"
+    assert [t.verdict for t in result.history if t.step_size == 1e30] == ["diverged"]
 
 
 def spent_generator():
