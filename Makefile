@@ -15,7 +15,7 @@ serve: install
 install: $(LINKED)
 
 test: $(VENV)/.extra-test
-	$(BIN)/pytest -n auto $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto $(ARGS)
 
 lint: $(VENV)/.extra-lint
 	$(BIN)/ruff check .

@@ -124,7 +124,7 @@ def _path(spec: Spec, name: str) -> tuple[str, ...]:
 
 
 def _with(spec: Spec, setting: dict[str, Any]) -> Spec:
-    fields = spec.stored() | {"hyperparameters": None}
+    fields: dict[str, Any] = {**spec.stored(), "hyperparameters": None}
     for name, value in setting.items():
         *part, field = _path(spec, name)
         (fields[part[0]] if part else fields)[field] = value

@@ -33,6 +33,9 @@ class Traits:
     """Whether the edge can be found to 1%. A sharp edge always exists."""
     quadratic: bool = False
     """Whether the run is linear in its start, so that theory says the guess is the edge."""
+    steady_edge: bool = False
+    """Whether a constant step meets a convex loss on all the data: short runs then find about
+    the same edge as long ones, and no small step size hides below a plateau."""
     stochastic: bool = True
     """Whether another seed gives another run."""
     measures_start: bool = False

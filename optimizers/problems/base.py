@@ -33,6 +33,8 @@ class Problem(ABC):
     sharp = False
     """Whether the gradient grows without bound, so that too long a step blows up."""
     quadratic = False
+    convex = False
+    """Whether it is known to have no local minimum or plateau above the least loss."""
     solution: Array | None = None
     """A minimiser, where one is known without solving."""
 

@@ -17,6 +17,8 @@ Activation = Literal["relu", "tanh"]
 class Linear(Problem):
     """The mean loss of `outputs` linear functions of each row. `x` has a row for each."""
 
+    convex = True
+
     def __init__(self, table: Table, row_loss: RowLoss, outputs: int = 1) -> None:
         shape = (table.columns,) if outputs == 1 else (outputs, table.columns)
         super().__init__(np.zeros(shape), cost=table.cells * outputs)
@@ -65,6 +67,8 @@ class Linear(Problem):
 
 class Network(Linear):
     """A multilayer perceptron. `x` holds layer after layer: a unit's weights, then its bias."""
+
+    convex = False
 
     def __init__(
         self,

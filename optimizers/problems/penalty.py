@@ -13,7 +13,7 @@ class Penalised(Problem):
         super().__init__(model.start.reshape(model.shape), model.cost)
         self._model, self._l2, self._l1, self._kinked = model, l2, l1, bool(l1.any())
         self.rows, self.row_cost, self.sharp = model.rows, model.row_cost, model.sharp
-        self.smooth = model.smooth and not self._kinked
+        self.smooth, self.convex = model.smooth and not self._kinked, model.convex
         self.quadratic = model.quadratic and not self._kinked
 
     def in_batches(self) -> Problem:

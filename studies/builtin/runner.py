@@ -66,10 +66,11 @@ class LaneRunner:
         training, optimizer = self.training, self.spec.optimizer
         stochastic = training.batch_size is not None
         free = training.method.region is None
-        sharp = training.problem.sharp and optimizer.blows_up and free and not stochastic
+        problem, plain = training.problem, optimizer.blows_up and free and not stochastic
         return Traits(
-            sharp=sharp,
-            quadratic=sharp and training.problem.quadratic and optimizer.steady,
+            sharp=plain and problem.sharp,
+            quadratic=plain and optimizer.steady and problem.quadratic,
+            steady_edge=plain and optimizer.steady and problem.convex and problem.smooth,
             stochastic=stochastic,
             measures_start=True,
             width=_width(training),

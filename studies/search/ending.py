@@ -22,6 +22,8 @@ PATIENCE = 3
 """Failed trials in one stretch of step sizes after which the search leaves that stretch."""
 NEARBY = 8
 """Octaves from the start within which a serial search keeps its strides short."""
+SETTLED = 1e-5
+"""A run whose last losses waver by less than this share of its progress does not oscillate."""
 STEEP = 0.05
 """A neighbour that gives up this share of the progress is worth a closer look."""
 
@@ -133,7 +135,8 @@ class Ending:
     def _anchor(self, choice: Run) -> list[float]:
         """Go down until a step size is plainly too small, past any plateau or chaos."""
         lowest = self.evidence.candidates[0]
-        if self.plan.traits.quadratic:
+        settled = lowest.losses.tail_error <= SETTLED * lowest.progress
+        if self.plan.traits.quadratic or (self.plan.traits.steady_edge and settled):
             return self._beyond(-1)[:1] if lowest is choice else []
         # Where losses are noisy, a run that barely moves can seem near the best, or restless.
         share = lowest.progress / choice.progress if choice.progress > 0 else 1.0
@@ -182,7 +185,11 @@ class Ending:
         stretch = (max(sound, default=0), math.inf) if direction > 0 else (0, min(sound or [1e99]))
         if end == (self.high if direction > 0 else self.low) or self._failures(*stretch):
             return []
-        opened = [e.task.step_size for e in self.ledger.entries if e.proposal.purpose == "search"]
+        opened = [
+            entry.task.step_size
+            for entry in self.ledger.entries
+            if entry.proposal.purpose == "search" and entry.task.steps == self.plan.steps
+        ]
         origin = max(opened) if direction > 0 else min(opened)
         gone = abs(math.log2(end / origin))
         stride = max(3 if self.width <= 4 else 2, round(gone / math.sqrt(self.width)))

@@ -1,4 +1,4 @@
-"""Short runs that show where the edge is, so that one round of full runs can often settle it.
+"""Short runs that show where the edge is, so that one round of full runs can surround it.
 
 They only aim the full runs. Verdicts at equal steps still decide the answer.
 """
@@ -12,23 +12,23 @@ from halfstep.studies.search.opening import opening
 from halfstep.studies.search.plan import Plan, Proposal
 from halfstep.studies.search.settings import Edge
 
-SHORTER = 12
-LEAST_STEPS = 20
+SHORTER = 16
+LEAST_STEPS = 12
 MOST_ROUNDS = 4
-ABOVE = 2
-"""Lattice points to run above the pilot's edge: a longer run has more time to recover."""
+WINDOW = (-2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5)
+"""Octaves about the pilot's edge: from below its half, to where a longer run may still recover."""
 
 
 def worthwhile(plan: Plan) -> bool:
-    """Whether pilots save work: for lanes that are long enough, and a coarse edge."""
+    """Whether pilots save work: for lanes that are long enough, and a coarse, steady edge."""
     search, traits = plan.search, plan.traits
     roomy = search.refine and search.max_trials >= 100 and plan.steps >= SHORTER * LEAST_STEPS
-    coarse = not traits.sharp and plan.lattice.per_octave <= plan.width / 2
-    return isinstance(search, Edge) and traits.measures_start and roomy and coarse
+    coarse = traits.steady_edge and not traits.sharp and plan.width >= len(WINDOW)
+    return isinstance(search, Edge) and roomy and coarse
 
 
 def piloted(ledger: Ledger) -> Iterator[list[Proposal]]:
-    """Bracket the edge with short runs, then open with full runs from above it to below half."""
+    """Bracket the edge with short runs, then open with full runs around it."""
     plan = ledger.plan
     short = replace(plan, steps=plan.steps // SHORTER)
     proposals = next(opening(Ledger(short)))
@@ -38,20 +38,8 @@ def piloted(ledger: Ledger) -> Iterator[list[Proposal]]:
         proposals = Ending(scout).next_round()
         if not proposals or proposals[0].purpose not in ("widen", "narrow"):
             break
-    edge, choice = scout.evidence.gamma_div, scout.evidence.choice
-    if edge is None:
+    if (edge := scout.evidence.gamma_div) is None:
         yield from opening(ledger)
         return
-    top = plan.lattice.index(edge) + ABOVE
-    window = _points(plan, top - 2 * plan.lattice.per_octave, top)
-    # The best step size of a long run is seldom larger than that of a short one.
-    far_below = choice is not None and choice.step_size < window[0]
-    below = [choice.step_size / 2**k for k in range(4)] if choice and far_below else []
-    yield [Proposal("search", size) for size in plan.bounded(below + window)]
-    if not ledger.evidence.diverged:
-        above = plan.bounded(window[-1:] + _points(plan, top, top + 2 * plan.lattice.per_octave))
-        yield [Proposal("search", size) for size in above[1:]]
-
-
-def _points(plan: Plan, after: int, last: int) -> list[float]:
-    return [plan.lattice.point(index) for index in range(after + 1, last + 1)]
+    window = plan.bounded(plan.lattice.shift(edge, octaves) for octaves in WINDOW)
+    yield [Proposal("search", step_size) for step_size in window]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 import pytest
 from curves import holds
 from hypothesis import given, settings
@@ -145,3 +146,23 @@ def test_an_earlier_answer_shortens_a_serial_search():
     )
     assert warm.history[0].step_size == cold.recommended
     assert warm.trials <= cold.trials
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("optimizer", ["gd", "momentum"])
+def test_short_runs_aim_the_search_but_only_full_runs_decide(optimizer, seed):
+    rng = np.random.default_rng(seed)
+    features = rng.standard_normal((200, 6)) + rng.standard_normal((200, 1))
+    target = features @ rng.standard_normal(6) + 2 * rng.standard_normal(200) > 0
+    spec = {"problem": {"name": "logistic", "dataset": (features, target)}, "optimizer": optimizer}
+    result = tune(spec)
+    verdicts = {t.step_size: t.verdict for t in result.history if t.steps == 1000}
+    short = {t.verdict for t in result.history if t.steps < 1000}
+    assert "pruned" in short
+    assert "stable" not in short
+    assert (verdicts[result.gamma_div], verdicts[result.largest_stable]) == ("diverged", "stable")
+    assert verdicts[result.gamma_half] == verdicts[result.recommended] == "stable"
+    values = np.geomspace(0.01, 1000, 100).tolist()
+    swept = tune(spec, search={"name": "grid", "values": values})
+    assert result.gamma_div == pytest.approx(swept.gamma_div, rel=0.25)
+    assert result.loss.at_recommended == pytest.approx(swept.loss.at_recommended, rel=1e-3)
