@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 OFFERED = ("seed", "steps")
 MOST_LOSSES = 10**8
+MOST_RESULTS = 4
+"""A tuple this short is several results, as of `return loss, accuracy`, and no curve."""
 
 
 class NotALoss(InputError):
@@ -95,6 +97,9 @@ def _drain(losses: Iterator[float], stream: LossStream, cancelled: Cancelled) ->
 def _several(given: Any) -> Iterable[object]:
     if isinstance(given, Mapping) and "loss" in given:
         given = given["loss"]
+    if isinstance(given, tuple) and 1 < len(given) <= MOST_RESULTS:
+        rule = "must return its loss alone, or a list of losses, and no tuple such as (loss, score)"
+        raise NotALoss(f"{rule}; got {reprlib.repr(given)}")
     single = isinstance(given, str | Mapping) or getattr(given, "ndim", None) == 0
     return given if isinstance(given, Iterable) and not single else [given]
 

@@ -9,7 +9,7 @@ LOSS_WORDS = "loss|cost|objective|err|mse|mae|nll|entropy|perplexity"
 _WORD = re.compile(r"[a-z]+")
 _NAME_START = re.compile(r"(?:([a-z]+) )?([a-z_/.-]*)$")
 _SPLIT = re.compile(
-    r"(?<![\w/])(?:(train(?:ing)?)|val(?:id\w*)?|test(?:ing)?|eval\w*|dev)(?![\w/])"
+    r"(?<![\w/])(?:(train(?:ing)?)|val(?:id\w*)?|test(?:ing)?|eval\w*|dev)(?![\w/]|\.py)"
 )
 _HELD_OUT = re.compile(r"val(?!ue)|test|eval|dev(?![a-z])")
 _OTHER_LOSS = re.compile(r"loss|^(cost|objective|err|error|r?mse|mae|nll|perplexity)$|crossentropy")

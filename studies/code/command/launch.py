@@ -119,7 +119,9 @@ def _check_program(command: Command) -> None:
     hint = ""
     if os.path.isfile(cwd / program):  # noqa: PTH113
         hint = f"; name its interpreter too, as in: python {program}"
-    elif " " in program or "=" in program:
+    elif re.fullmatch(r"\w+=\S*", program):
+        hint = f"; no shell reads the command, so set a variable with: env {program}"
+    elif " " in program:
         hint = "; no shell reads the command, so give each word apart, or use sh -c"
     raise InputError(f"cannot find a program {program!r} to run{hint}", "problem.argv")
 

@@ -14,14 +14,23 @@ MOST_SERIES = 64
 
 COLOUR = re.compile(r"\x1b\[[0-?]{0,40}[@-~]")
 
-_NUMBER = r"[-+]?(?>(?:\d{1,3}(?:,\d{3})+\.\d+|\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)"
-_OPENING = r"""["']?(?:[a-z][\w.]{0,20}\()?\[{0,3} ?"""  # Such as `tensor([` or `np.float64(`.
+_DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+,\d++(?![.,]\d)|\d+\.?\d*|\.\d+"
+_NUMBER = rf"[-+]?(?>(?:{_DIGITS})(?:e[-+]?\d+)?|nan|inf(?:inity)?)"
+# Such as `tensor([`, `np.float64(` or `<tf.Tensor: shape=(), dtype=float32, numpy=`.
+_OPENING = r"""["']?(?:[a-z][\w.]{0,20}\(|<tf\.[^>]{0,60}numpy=)?\[{0,3} ?"""
 _BETWEEN = (
     r"""["']?(?: ?[(\[][^()\[\]]{0,30}[)\]])?"""  # `loss (nats)`, `loss[12]`
-    r"(?: (?:at|after|for|on|in|@) [^:=,|]{0,40}[:=]|\s{0,20}(?:[:=]|=>|->|is\b|of\b)|\s)\s{0,40}"
+    r"(?: value| function)?"
+    r"(?: (?:at|after|for|on|in|@) [^:=,|]{0,40}?(?:[:=]| is | was )"  # `loss at step 3:`
+    r"| (?:(?:epoch|step|iter[a-z]*|batch) )?#?\d+(?:/\d+)?(?:: | ?=)"  # `loss 3/10:`
+    r"|\s{0,20}(?:[:=→]|=>|->|- |is\b|was\b|of\b)|\s)\s{0,40}"
+    r"(?:train(?:ing)?[:= ] ?)?"  # `loss: train 0.4, val 0.9`
 )
 _ALONE = re.compile(rf"\s*+(?=.*[.n]|.*e[-+]){_OPENING}({_NUMBER})\]*(?:\)|, ?\w+=.*)?\s*$")
 _CELL = re.compile(r"[^\s,;|│]+")
+_TITLE = re.compile(r"[^\s,;|│]+(?: [^\s,;|│]+)*")  # Of one word or several, as `train loss` is.
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}").fullmatch
+_HAS_POINT = re.compile(r"\d\.\d").search
 _IS_NUMBER = re.compile(_NUMBER).fullmatch
 _QUOTES_SOURCE = re.compile(r':\d+: \w*warning: |file ".{0,500}", line \d')
 _LOST_GRADIENT = re.compile(r"grad_norm\W{1,5}(?:nan|inf)")
@@ -32,6 +41,16 @@ _UNNAMED = Label(Rank.UNNAMED, "a number alone on its line")
 _label_of = lru_cache(maxsize=1024)(label_of)
 
 
+def _value(number: str, line: str) -> float:
+    """A comma is a decimal mark, unless it can part thousands in a line that has decimal points."""
+    if "," not in number:
+        return float(number)
+    parts_thousands = "." in number or number.count(",") > 1
+    if parts_thousands or (_GROUPED(number) and _HAS_POINT(line)):
+        return float(number.replace(",", ""))
+    return float(number.replace(",", "."))
+
+
 class LossReader:
     """Follows every series that could be the loss, and answers for the likeliest."""
 
@@ -39,10 +58,11 @@ class LossReader:
         self._task, self._maximize, self._exact = task, maximize, metric is not None
         name = re.escape(metric.lower()) if metric else rf"(?:{LOSS_WORDS})[\w/.-]{{0,40}}+"
         self._name = re.compile(name)
-        self._named = re.compile(rf"({name})({_BETWEEN}){_OPENING}({_NUMBER})(?!\w)")
+        # What goes on as a word or a file's name, such as `loss=0.33.ckpt`, is no measurement.
+        self._named = re.compile(rf"({name})({_BETWEEN}){_OPENING}({_NUMBER})(?!\w|\.[a-z])")
         self._series: dict[Label, LossStream] = {}
         self._drawn: dict[Label, tuple[float, set[str]]] = {}
-        self._header: list[str] = []
+        self._headers: dict[int, list[str]] = {}
         self._previous = ""
         self._unfinished = b""
 
@@ -73,32 +93,35 @@ class LossReader:
         if line.startswith("  ") and _QUOTES_SOURCE.search(self._previous):
             return
         end = 0
+        is_headed = line[:1].isspace() and self._previous.rstrip().endswith(":")
+        heading = f"{self._previous[-40:]} " if is_headed else ""  # Such as `validation:`.
         for found in self._named.finditer(line):
             name, between, number = found.groups()
-            before = line[max(end, found.start() - 100) : found.start()].translate(_NO_DIGITS)
-            label = _label_of(before, name, between.translate(_NO_DIGITS), exact=self._exact)
+            before = heading + line[max(end, found.start() - 100) : found.start()]
+            before, between = before.translate(_NO_DIGITS), between.translate(_NO_DIGITS)
+            label = _label_of(before, name, between, exact=self._exact)
             end = found.end()
             # `error: 404` is no measurement.
             if label and not (label.rank == Rank.LIKE_A_LOSS and number.isdigit()):
-                yield label, float(number.replace(",", ""))
+                yield label, _value(number, line)
         if not end and len(line) < 1000:
             yield from self._unlabelled(line)
 
     def _unlabelled(self, line: str) -> Iterator[tuple[Label, float]]:
         """Read a number that stands alone, or under a table's header."""
         if not self._exact and (alone := _ALONE.match(line)):
-            yield _UNNAMED, float(alone[1].replace(",", ""))
+            yield _UNNAMED, _value(alone[1], line)
         elif self._name.search(line):
             cells = _CELL.findall(line)
             if len(cells) > 1 and not any(map(_IS_NUMBER, cells)):
-                self._header = cells
-        elif self._header and len(cells := _CELL.findall(line)) == len(self._header):
+                self._headers = {len(titles): titles for titles in (_TITLE.findall(line), cells)}
+        elif self._headers and len(cells := _CELL.findall(line)) in self._headers:
             yield from self._row(cells)
 
     def _row(self, cells: list[str]) -> Iterator[tuple[Label, float]]:
-        if 2 * sum(map(bool, map(_IS_NUMBER, cells))) <= len(cells):
+        if len(cells) < 2 or 2 * sum(map(bool, map(_IS_NUMBER, cells))) <= len(cells):
             return
-        for title, cell in zip(self._header, cells, strict=True):
+        for title, cell in zip(self._headers[len(cells)], cells, strict=True):
             if (name := self._name.search(title)) and name.end() == len(title) and _IS_NUMBER(cell):
                 label = _label_of(title[: name.start()], name[0], "", exact=self._exact)
                 if label:

@@ -27,6 +27,10 @@ PLACEHOLDERS = ("step_size", "seed", "steps", "trial_dir", "device")
 SECRETS = ("HALFSTEP_TOKEN", "HALFSTEP_DATABASE_URL")
 
 _PLACEHOLDER = re.compile(rf"\{{({'|'.join(PLACEHOLDERS)})\}}")
+_SCORE = re.compile(
+    r"(?<![a-z])(acc|accuracy|auc|auroc|f1|r2|m?iou|map|bleu|reward|score)(?![a-z])(?!.*loss)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -124,6 +128,8 @@ class Script:
     def _notes(self, reader: LossReader) -> Iterator[str]:
         if (label := reader.label) and label.rank > Rank.TRAINING_LOSS:
             yield f"The loss was read from {label.name}; name another with --metric."
+        if _SCORE.search(self.command.metric or "") and not self.command.maximize:
+            yield f"Lower {self.command.metric} was taken for better; --maximize turns that round."
         if changed := self.workspace.changed():
             yield (
                 f"{', '.join(map(str, changed[:3]))} changed in the working folder during the "

@@ -129,3 +129,8 @@ def test_ctrl_c_is_not_taken_for_a_failed_trial():
 def test_a_function_that_cannot_be_tuned_says_why(train, message):
     with pytest.raises(InputError, match=message):
         tune(train)
+
+
+def test_a_loss_with_an_accuracy_is_not_read_as_two_losses():
+    with pytest.raises(InputError, match=r"no tuple such as \(loss, score\)"):
+        tune(lambda step_size: ((1 - step_size) ** 2, 0.9))

@@ -43,6 +43,11 @@ def test_a_score_is_maximized(project):
     assert_edge(project.tune(body, metric="reward", maximize=True))
 
 
+def test_a_score_that_was_not_maximized_is_pointed_out(project):
+    result = project.tune("for loss in descend(): print(f'val_acc={loss}')", metric="val_acc")
+    assert any("--maximize" in note for note in result.notes)
+
+
 def test_values_arrive_as_arguments_and_as_variables_with_no_shell_between(project, monkeypatch):
     monkeypatch.setenv("HALFSTEP_TOKEN", "secret")
     body = """
@@ -252,6 +257,7 @@ class TestBadInput:
             ({"argv": ["no-such-program", "{step_size}"]}, "cannot find a program"),
             ({"argv": ["train.py", "{step_size}"]}, "python train.py"),
             ({"argv": ["python train.py {step_size}"]}, "no shell"),
+            ({"argv": ["LR={step_size}", "python", "train.py"]}, "with: env LR="),
             ({"argv": [*PYTHON, "train.py", "--lr={lr}"]}, r"write \{step_size\} for \{lr\}"),
             ({"argv": [*PYTHON, "a\0b"]}, "problem.argv"),
             ({"cwd": "/no/such/folder"}, "no folder"),

@@ -28,6 +28,23 @@ def test_numbers_are_read_exactly(number):
     assert read(f"loss={number}").final == float(number)
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("0,693", 0.693),
+        ("2,303 acc: 0,1", 2.303),
+        ("2,3026E-05", 2.3026e-5),
+        ("2,303 acc: 0.1", 2303),
+        ("1,234,567", 1234567),
+        ("1,234.5", 1234.5),
+        ("3,0.25", 3),
+        ("3, 4", 3),
+    ],
+)
+def test_a_comma_is_a_decimal_mark_or_parts_thousands(text, value):
+    assert read(f"loss: {text}").final == value
+
+
 @given(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from(["{!r}", "{:.17e}"]))
 def test_any_printed_float_is_read_back(value, form):
     assert read(f"step 3 | loss: {form.format(value)} | lr: 0.1").final == value
@@ -73,6 +90,23 @@ def test_a_loss_that_is_not_finite_ends_the_run(line):
         "step,loss,lr\n1,0.4,0.01",
         "starting\n12\n0.4",
         "val_loss=0.4",
+        "Loss 3: 0.4",
+        "Loss 1/10: 0.4",
+        "loss step 3 = 0.4",
+        "Loss for epoch 3 is 0.4 acc: 0.9",
+        "loss value: 0.4",
+        "the loss was 0.4",
+        "loss - 0.4",
+        "LOSS train 0.4 valid 0.9",
+        "Epoch 3 loss: train=0.4 val=0.9",
+        "loss: <tf.Tensor: shape=(), dtype=float32, numpy=0.4>",
+        "Validation:\n  loss: 0.9\nTraining:\n  loss: 0.4",
+        "Test Error: \n Accuracy: 44.0%, Avg loss: 0.9 \nloss: 0.4  [   64/60000]",
+        "Saved epoch=3-loss=0.90.ckpt\nloss=0.4",
+        "test.py:12 loss 0.4\nval loss 0.9",
+        "| Epoch | Val Loss | Train Loss |\n|---|---|---|\n| 1 | 0.9 | 0.4 |",
+        "Epoch  Training Loss  Validation Loss\n1  0.4  0.9",
+        "epoch,train loss,val loss\n1,0.4,0.9",
         "loss=0.4\nt.py:9: RuntimeWarning: overflow in square\n  loss = 0.5 * np.mean(r**2)",
         'loss=0.4\n  File "t.py", line 9, in f\n    loss = 2 * g(x)\nOverflowError: 34',
     ],
