@@ -1,11 +1,16 @@
 """Optuna's own dashboard, on our port and read-only."""
 
+import re
 import sys
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
+from anyio import to_thread
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
@@ -25,12 +30,16 @@ PATHS = (
     "/api/trials/{rest:path}",
 )
 
+_OF_A_STUDY = re.compile(r"/(?:api/studies|csv)/(-?\d+)(/.*)?")
+_COUNT = re.compile(r"[0-9]{1,9}")
+
 
 class Dashboard:
     """An ASGI app. The dashboard is slow to import, so that waits for its first request."""
 
     def __init__(self, store: TrialStore) -> None:
         self._store = store
+        self._storage: Any = None
         self._wsgi: Any = None
         self._starting = threading.Lock()
         self._asgi: Any = WSGIMiddleware(self._serve, workers=4)
@@ -40,18 +49,38 @@ class Dashboard:
         return [Route(path, self, include_in_schema=False) for path in PATHS]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["method"] in ("GET", "HEAD"):
-            await self._asgi(scope, receive, send)
-        else:
-            refusal = refuse(405, "the dashboard is read-only here", {"Allow": "GET, HEAD"})
-            await refusal(scope, receive, send)
+        refusal = await to_thread.run_sync(self._refusal, Request(scope))
+        await (refusal or self._asgi)(scope, receive, send)
 
-    def _serve(self, environ: Any, start_response: Any) -> Iterable[bytes]:
+    def _refusal(self, request: Request) -> Response | None:
+        """Besides writes, this turns away what the dashboard would answer with a 500."""
+        if request.method not in ("GET", "HEAD"):
+            return refuse(405, "the dashboard is read-only here", {"Allow": "GET, HEAD"})
+        self._start()
+        if not all(map(_COUNT.fullmatch, request.query_params.getlist("after"))):
+            return refuse(400, "after: must be a number of trials")
+        if found := _OF_A_STUDY.fullmatch(request.scope["path"]):
+            if not self._has_study(found[1]):
+                return refuse(404, f"there is no study {found[1][:20]}")
+            if found[2] == "/plot/pareto_front":
+                return refuse(404, "a study with one objective has no Pareto front")
+        return None
+
+    def _has_study(self, number: str) -> bool:
+        with suppress(KeyError):
+            if _COUNT.fullmatch(number):
+                return bool(self._storage.get_study_name_from_id(int(number)))
+        return False
+
+    def _start(self) -> None:
         with self._starting:
             if self._wsgi is None:
                 from optuna_dashboard import wsgi
 
-                self._wsgi = wsgi(self._store.optuna_storage())
+                self._storage = self._store.optuna_storage()
+                self._wsgi = wsgi(self._storage)
+
+    def _serve(self, environ: Any, start_response: Any) -> Iterable[bytes]:
         environ.setdefault("HTTP_ACCEPT_ENCODING", "identity")  # It fails without one.
         environ["wsgi.errors"] = sys.stderr
         # Without the exception that it has already answered for, which would close the connection.

@@ -18,6 +18,16 @@ def test_the_dashboard_is_read_only(server):
     assert server.http.get(url).json()["name"] == job_id
 
 
+def test_a_malformed_request_is_refused(server):
+    url = f"/api/studies/{study_id(server, server.client.tune(QUICK).optuna_study)}"
+    for after in ("x", "", "-1", "%ff", "1&after=x"):
+        assert server.http.get(f"{url}?after={after}").status_code == 400
+    assert server.http.get(f"{url}/plot/pareto_front").status_code == 404
+    for number in ("999999", "-1", "9" * 30, "9" * 5000, "x"):
+        for path in ("csv/N", "api/studies/N", "api/studies/N/plot/edf"):
+            assert server.http.get("/" + path.replace("N", number)).status_code == 404
+
+
 def test_a_new_study_never_shows_a_deleted_ones_trials(server):
     old = server.client.tune({**QUICK, "search": "hyperband"})
     url = f"/api/studies/{study_id(server, old.optuna_study)}"
