@@ -101,13 +101,16 @@ class Datasets:
 
     def find(self, connection: Connection, reference: str) -> RowMapping:
         """The row that `name` or `name@version` stands for."""
-        pinned = re.fullmatch(r"(.+)@([0-9]{1,9})", reference)
+        pinned = re.fullmatch(r"([^@]+)@([0-9]{1,9})", reference)
         query = select(datasets).where(datasets.c.name == (pinned[1] if pinned else reference))
         if pinned:
             query = query.where(datasets.c.version == int(pinned[2]))
         newest = query.order_by(datasets.c.version.desc()).limit(1)
         if row := first(connection, newest):
             return row
+        if pinned:
+            latest = self.find(connection, pinned[1])["version"]
+            raise NotFoundError(f"unknown dataset {reference!r}; the newest version is {latest}")
         raise _missing(connection, reference)
 
     def path(self, file: str) -> Path:

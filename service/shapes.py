@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -155,6 +156,8 @@ def check_name(name: str) -> None:
 
 def open_file(path: Path | str) -> BinaryIO:
     """Open a file that is to be uploaded."""
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"must be a file's path; got {type(path).__name__}", "dataset")
     try:
         return Path(path).expanduser().open("rb")
     except OSError as error:

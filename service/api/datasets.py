@@ -6,6 +6,7 @@ from typing import Annotated
 import anyio
 from fastapi import APIRouter, Path, Request
 
+from halfstep.optimizers.errors import InputError
 from halfstep.service.api.bodies import limited_body
 from halfstep.service.api.state import TheServer, TheService
 from halfstep.service.shapes import NAME, Dataset
@@ -20,6 +21,8 @@ _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "bi
 @router.put("/{name}", openapi_extra={"requestBody": {"required": True, "content": _FILE}})
 async def put_dataset(name: NewName, request: Request, server: TheServer) -> Dataset:
     """Upload a file, as the raw body: `curl -T FILE`. Each upload is a new version."""
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise InputError("send the file itself as the body, not a form: curl -T FILE", "dataset")
     datasets = server.service.datasets
     with datasets.draft(name) as draft:
         async with await anyio.open_file(draft, "wb") as file:

@@ -42,6 +42,12 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
     )
 }
 
+# In place of the router's own bare words.
+_NO_ROUTE = {
+    "Not Found": "there is no such route; the API is under /api/v1, and /docs lists it",
+    "Method Not Allowed": "this route does not take that method; /docs lists those that it does",
+}
+
 
 def refuse(
     status: int, error: Exception | str, headers: Mapping[str, str] | None = None
@@ -64,7 +70,8 @@ def handle_errors(app: FastAPI) -> None:
 
 async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return refuse(error.status_code, error.detail, error.headers)
+        detail = _NO_ROUTE.get(error.detail, error.detail)
+        return refuse(error.status_code, detail, error.headers)
     if isinstance(error, ClientDisconnect):
         return refuse(400, "the request broke off")
     if isinstance(error, RequestValidationError):

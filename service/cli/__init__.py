@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from halfstep.optimizers.errors import HalfstepError, InputError
+from halfstep.service.errors import NotFoundError
 
 NO_ANSWER, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -58,7 +59,7 @@ class _LazyGroup(click.Group):
             return super().invoke(ctx)
         except HalfstepError as error:
             click.echo(f"Error: {error}", err=True)
-            ctx.exit(BAD_INPUT if isinstance(error, InputError) else NO_ANSWER)
+            ctx.exit(BAD_INPUT if isinstance(error, InputError | NotFoundError) else NO_ANSWER)
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             ctx.exit(INTERRUPTED)

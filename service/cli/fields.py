@@ -15,6 +15,8 @@ Fields = dict[str, Any]
 
 # A problem that has one of these fields needs no name.
 IMPLIED = {"expression": "formula", "argv": "command", "command": "command"}
+SPECS = (".json", ".toml", ".yaml", ".yml")
+SCRIPTS = (".py", ".sh", ".r", ".jl", ".js", ".ipynb")
 
 
 def gather(
@@ -26,7 +28,7 @@ def gather(
     if len(sources) + bool(what) > 1:
         raise InputError("give one problem: a name, a file, --formula, or a command after --")
     if what:
-        _put_problem(fields, what, has_model="problem.name" in given)
+        _put_problem(fields, what, given)
     for source in sources:
         _put(fields, "problem.name", IMPLIED[source])
     for path, value in [*given.items(), *map(_setting, settings)]:
@@ -66,17 +68,29 @@ def _from_file(file: Path, kind: str) -> Fields:
     return fields
 
 
-def _put_problem(fields: Fields, what: str, *, has_model: bool) -> None:
+def _put_problem(fields: Fields, what: str, given: Fields) -> None:
     """`what` is a built-in problem, a data file, or with `--model` the name of an upload."""
-    part = PROBLEMS.parts.get(what)
+    part, has_model = PROBLEMS.parts.get(what), "problem.name" in given
     if part and not has_model:
         if issubclass(part, DataSettings) and "problem" not in fields:
             raise InputError(f"name the data first, as in: data.csv --model {what}", "problem")
         _put(fields, "problem.name", what)
+    elif what.lower().endswith(SPECS) and not has_model and "problem.target" not in given:
+        raise InputError(f"give a spec as: --spec {what}", "problem")
+    elif what.lower().endswith(SCRIPTS) and not has_model:
+        raise InputError(
+            "give a script's whole command after --, as in: -- python train.py --lr {step_size}",
+            "problem",
+        )
     elif is_file(what) or has_model:
         _put(fields, "problem.dataset", what)
     elif any(mark in what for mark in "./\\"):
         raise InputError(f"there is no file {what!r}", "problem.dataset")
+    elif "problem.target" in given:
+        raise InputError(
+            f"there is no file {what!r}; for an upload, name a model, as in --model least_squares",
+            "problem.dataset",
+        )
     else:
         raise InputError(unknown("problem or file", what, PROBLEMS.parts), "problem")
 

@@ -33,6 +33,11 @@ def _split(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
     return [item.strip() for text in given for item in text.split(",") if item.strip()] or None
 
 
+def _point(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    """Numbers may also be parted by spaces, and stand in brackets."""
+    return re.findall(r"[^][(),\s]+", ",".join(given)) or None
+
+
 def _section(title: str, *rows: tuple[str, str, str, dict[str, Any]]) -> list[Flag]:
     return [Flag(title, names, path, text, **settings) for names, path, text, settings in rows]
 
@@ -47,7 +52,7 @@ _TIME = {"type": _Duration()}
 PROBLEM = _section(
     "Problem",
     ("--formula", "problem.expression", "A loss in x1, x2, and so on.", {}),
-    ("--x0", "problem.x0", "The start point.", _LIST),
+    ("--x0", "problem.x0", "The start point.", _LIST | {"callback": _point}),
     ("--model", "problem.name", "What to fit to a table; else chosen by its target.", _NAME),
     ("--l2", "problem.l2", "The weight of a ridge penalty.", _NUMBER),
     ("--l1", "problem.l1", "The weight of a lasso penalty.", _NUMBER),

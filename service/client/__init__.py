@@ -1,10 +1,10 @@
 """The Python client of a halfstep server."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Self
 
 from halfstep.optimizers.errors import HalfstepError, InputError
-from halfstep.service.client.resources import Datasets, Jobs, Schedules, SpecLike
+from halfstep.service.client.resources import Datasets, Jobs, Schedules, SpecLike, fields_of
 from halfstep.service.client.transport import Transport
 from halfstep.service.shapes import Job
 from halfstep.studies.results import Progress, StudyResult
@@ -36,7 +36,7 @@ class Client:
         self, spec: SpecLike, on_progress: Callable[[Progress], None] | None = None
     ) -> StudyResult:
         """Run a study on the server, and return its answer."""
-        kind = spec.get("kind", "study") if isinstance(spec, Mapping) else spec.kind
+        kind = fields_of(spec).get("kind", "study")
         if kind != "study":
             raise InputError(f"tune takes a study; use jobs.submit for {kind!r}", "kind")
         return self._answer(self.jobs.wait(self.jobs.submit(spec).id, on_progress))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from halfstep.optimizers.errors import InputError
 from halfstep.service.client.transport import Transport
 from halfstep.service.shapes import (
     Asked,
@@ -25,7 +26,7 @@ from halfstep.studies.results import Progress
 if TYPE_CHECKING:
     from halfstep.studies.spec import Spec
 
-SpecLike: TypeAlias = "Spec | Mapping[str, Any]"
+SpecLike: TypeAlias = "Spec | Mapping[str, Any] | str"
 
 
 class _Resource:
@@ -47,7 +48,7 @@ class Jobs(_Resource):
     def submit(self, spec: SpecLike, idempotency_key: str | None = None) -> Job:
         """Queue a job. The same key again gives the same job."""
         headers = {"Idempotency-Key": idempotency_key or secrets.token_hex(16)}
-        return Job(**self._call("POST", body=_fields(spec), headers=headers))
+        return Job(**self._call("POST", body=fields_of(spec), headers=headers))
 
     def get(self, job_id: str, wait: float = 0) -> Job:
         """One job, after waiting up to `wait` seconds for it to end."""
@@ -143,7 +144,7 @@ class Schedules(_Resource):
     def put(self, name: str, cron: str, spec: SpecLike, timezone: str = "UTC") -> Schedule:
         """Save a schedule."""
         check_name(name)
-        body = {"cron": cron, "timezone": timezone, "spec": _fields(spec)}
+        body = {"cron": cron, "timezone": timezone, "spec": fields_of(spec)}
         return Schedule(**self._call("PUT", name, body=body))
 
     def get(self, name: str) -> Schedule:
@@ -179,5 +180,11 @@ class Schedules(_Resource):
         return Recommendation(**self._call("GET", name, "recommendation"))
 
 
-def _fields(spec: SpecLike) -> dict[str, Any]:
-    return dict(spec) if isinstance(spec, Mapping) else spec.stored()
+def fields_of(spec: SpecLike) -> dict[str, Any]:
+    """A spec, or a problem's name, as the body of a request."""
+    if isinstance(spec, str | Mapping):
+        return {"problem": spec} if isinstance(spec, str) else dict(spec)
+    if not hasattr(spec, "stored"):
+        rule = "give a spec or a problem's name; a function is for `work`, on an `external` study"
+        raise InputError(f"{rule}; got {type(spec).__name__}")
+    return spec.stored()

@@ -1,12 +1,13 @@
 """Requests to a server: the token, retries, and refusals turned back into errors."""
 
 import os
+import reprlib
 import time
 from typing import Any
 from urllib.parse import quote
 
 import httpx2
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from halfstep.optimizers.errors import Fault, HalfstepError, InputError
 from halfstep.service.access import is_loopback
@@ -29,7 +30,8 @@ class Transport:
         # This machine's own token is not for another machine's server.
         token = token or parsed.params.get("token") or os.environ.get("HALFSTEP_TOKEN")
         token = token or (Home.at().stored_token() if here else None)
-        self._url = str(parsed.copy_with(query=None, fragment=None, userinfo=b"")).rstrip("/")
+        bare = parsed.copy_with(query=None, fragment=None, userinfo=b"")
+        self._url = str(bare).rstrip("/").removesuffix("/api/v1")
         self._patience, self._has_answered = patience, False
         self._http = httpx2.Client(
             headers={"Authorization": f"Bearer {token.strip()}"} if token else {},
@@ -45,11 +47,9 @@ class Transport:
         **query: Any,
     ) -> httpx2.Response:
         """Send `body`, an open file or a value for JSON, to the route with the parts `path`."""
-        url = "/".join(
-            [self._url, "api/v1", *(quote(part, safe="").replace(".", "%2E") for part in path)]
-        )
+        url = "/".join([self._url, "api/v1", *map(_segment, path)])
         params = {key: value for key, value in query.items() if value is not None}
-        content = body if body is None or hasattr(body, "read") else to_json(body, fallback=_plain)
+        content = body if body is None or hasattr(body, "read") else _json(body)
         timeout = httpx2.Timeout(600 + params.get("wait", 0), connect=10)
         parts = {"content": content, "params": params, "headers": headers, "timeout": timeout}
         deadline, pause = None, 0.1
@@ -85,9 +85,18 @@ def _parse(url: str) -> httpx2.URL:
         raise InputError(f"must be a URL like {DEFAULT_URL}: {error}", "server") from None
 
 
-def _plain(value: Any) -> Any:
-    """NumPy's arrays and scalars as Python's own."""
-    return value.tolist()
+def _segment(name: object) -> str:
+    if not isinstance(name, str) or not name:
+        raise InputError(f"give a job's id, or a name, as text; got {reprlib.repr(name)}")
+    return quote(name, safe="").replace(".", "%2E")
+
+
+def _json(body: object) -> bytes:
+    try:
+        return to_json(body, fallback=lambda array: array.tolist())
+    except PydanticSerializationError:
+        rule = "a spec for a server holds only what JSON can; upload data with `datasets.put`"
+        raise InputError(rule) from None
 
 
 def _refusal(reply: httpx2.Response) -> Exception:

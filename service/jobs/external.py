@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, select
 
 from halfstep.optimizers.errors import HalfstepError, InputError
 from halfstep.optimizers.settings import Settings
+from halfstep.optimizers.unions import must_be
 from halfstep.service.db import first
 from halfstep.service.db.tables import jobs, leases
 from halfstep.service.errors import ConflictError, NotFoundError
@@ -32,7 +33,10 @@ if TYPE_CHECKING:
 MOST_LAPSES = 3
 KEPT_STUDIES = 32
 
-Loss = Annotated[float, Strict(), AllowInfNan(True)] | Literal["nan", "inf", "-inf"] | None
+Loss = Annotated[
+    Annotated[float, Strict(), AllowInfNan(True)] | Literal["nan", "inf", "-inf"] | None,
+    must_be('a number, null, "nan", "inf" or "-inf"'),
+]
 
 
 class Lease(Settings):

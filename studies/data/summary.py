@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from halfstep.optimizers.settings import Record
-from halfstep.studies.data.limits import MAX_LABELS, MAX_LISTED
+from halfstep.studies.data.limits import MAX_LABELS, MAX_LISTED, unreadable
 from halfstep.studies.data.settings import ReadOptions
 from halfstep.studies.data.sources import read_table
 from halfstep.studies.data.table import Column, Kind, Table
@@ -44,6 +44,11 @@ class TableInfo(Record):
 def describe(source: object, options: ReadOptions | None = None) -> TableInfo:
     """Read a table and sum it up. Raises an `InputError` if no option could make it usable."""
     table = read_table(source, options or ReadOptions())
+    if len(table.lines) < 2:
+        raise unreadable(
+            "the table has only one row; if the file had more lines, they were joined on the way, "
+            "as `curl -d` does: use `curl -T`"
+        )
     faults = [table.fault, *(each.why for each in table.columns if each.kind == "unreadable")]
     return TableInfo(
         format=table.format,

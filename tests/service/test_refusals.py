@@ -4,7 +4,7 @@ import sys
 
 import psutil
 import pytest
-from live_server import LiveServer
+from live_server import TOKEN, LiveServer
 from postgres import free_port
 from samples import QUICK, on_table, write_table
 
@@ -96,7 +96,44 @@ def test_odd_text_is_stored_and_sought_as_text(server):
 
 
 def test_an_unknown_path_gets_json(site):
-    assert site.http.get("/api/v1/nothing").json() == {"detail": "Not Found", "faults": []}
+    unknown, misused = site.http.post("/jobs"), site.http.post("/api/v1/datasets/table")
+    assert (unknown.status_code, "/api/v1" in unknown.json()["detail"]) == (404, True)
+    assert (misused.status_code, "method" in misused.json()["detail"]) == (405, True)
+
+
+def test_an_upload_that_curl_has_mangled_leaves_the_earlier_version(site):
+    url, table = "/api/v1/datasets/mangled", b"a,b,y\n1,2,3\n4,5,7\n2,9,1\n"
+    assert site.http.put(url, content=table).status_code == 200
+    for mangled in ({"content": table.replace(b"\n", b"")}, {"files": {"file": table}}):
+        reply = site.http.put(url, **mangled)
+        assert (reply.status_code, "curl -T" in reply.text) == (422, True)
+    assert "the newest version is 1" in site.http.get(f"{url}@2").json()["detail"]
+
+
+def test_a_wrong_loss_is_named_once(site):
+    reply = site.http.post("/api/v1/jobs/any/tell", json={"lease": "x", "losses": [1, "high"]})
+    assert [fault["field"] for fault in reply.json()["faults"]] == ["losses.1"]
+
+
+def test_the_client_takes_the_apis_own_url(site):
+    with Client(f"{site.url}/api/v1/", TOKEN) as client:
+        assert client.catalog()
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda client: client.tune("rosenbrok"), "did you mean 'rosenbrock'"),
+        (lambda client: client.tune(print), "a function is for `work`"),
+        (lambda client: client.tune(on_table(object())), "datasets.put"),
+        (lambda client: client.datasets.put("table", b"a,b"), "a file's path"),
+        (lambda client: client.jobs.wait({"id": "a"}), "a job's id"),
+        (lambda client: client.jobs.delete(""), "a job's id"),
+    ],
+)
+def test_the_client_explains_a_wrong_argument(site, call, words):
+    with pytest.raises(InputError, match=words):
+        call(site.client)
 
 
 def test_the_client_raises_what_the_server_refused(site):

@@ -170,6 +170,9 @@ def test_without_an_answer_the_status_is_1(work, arguments, said):
         (["kink", "--report", "absent/report.html"], "cannot write"),
         (["--spec", "absent.json"], "cannot read"),
         (["python", "train.py", "--lr", "{step_size}"], "Put -- before"),
+        (["study.yaml"], "--spec study.yaml"),
+        (["train.py"], "after --"),
+        (["wine", "--target", "quality"], "for an upload, name a model"),
         (["--"], "give the command"),
         (["--", "no-such-program", "{step_size}"], "cannot find a program"),
     ],
@@ -179,6 +182,16 @@ def test_bad_input_gives_status_2_its_cause_and_no_job(table, arguments, said):
     assert (ran.exit_code, ran.stdout) == (2, "")
     assert said in ran.stderr
     assert not stored_jobs()
+
+
+def test_an_unknown_name_is_bad_input(work):
+    for command in ("jobs", "datasets", "schedules"):
+        assert halfstep(command, "delete", "absent").exit_code == 2
+
+
+@pytest.mark.parametrize("start", ["3,-4", "[3, -4]", "3 -4"])
+def test_a_start_is_written_as_people_write_points(work, start):
+    assert answer("run", "kink", "--x0", start, "--step-size", "0.1")["trace"]["loss"][0] == 19
 
 
 def test_a_command_keeps_its_own_options_and_its_logs(work):
