@@ -21,4 +21,5 @@ OPTIMIZERS: Choice[Optimizer] = Choice(
     self_scaling.Newton,
     self_scaling.Bfgs,
     self_scaling.FrankWolfe,
+    default="gd",
 )

@@ -19,12 +19,13 @@ from pydantic_core import ErrorDetails, core_schema
 from halfstep.optimizers.errors import Fault, InputError
 
 MAX_FAULTS = 10
+_NUMBERS = (int, float, int | None, float | None)
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """Say that `name` is no known `kind`, and offer the nearest right name."""
     names = list(known)
-    nearest = difflib.get_close_matches(str(name)[:100].lower(), names, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(str(name)[:100].lower(), names, n=1, cutoff=0.65)
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
     return f"unknown {kind} {reprlib.repr(name)}; {hint}"
 
@@ -44,10 +45,17 @@ class Settings(Record):
     @classmethod
     def _refuse_unknown_fields(cls, value: object) -> object:
         if isinstance(value, Mapping):
-            for key in value:
+            for key, given in value.items():
                 if key not in cls.model_fields:
-                    raise InputError(unknown("field", key, cls.model_fields), str(key)[:100])
+                    raise InputError(cls._why_unknown(key), str(key)[:100])
+                # Pydantic would take true for 1, and YAML makes true of `yes` and `on`.
+                if isinstance(given, bool) and cls.model_fields[key].annotation in _NUMBERS:
+                    raise InputError(f"must be a number; got {given}", key)
         return value
+
+    @classmethod
+    def _why_unknown(cls, key: object) -> str:
+        return unknown("field", key, cls.model_fields)
 
     @classmethod
     def parse(cls, value: object) -> Self:
@@ -73,8 +81,9 @@ class Choice(Generic[Part]):
     `Annotated[Optimizer, Choice("optimizer", ...)]` takes `"gd"`, `{"name": "gd"}` or an instance.
     """
 
-    def __init__(self, kind: str, *parts: type[Part]) -> None:
-        self.kind = kind
+    def __init__(self, kind: str, *parts: type[Part], default: str | None = None) -> None:
+        """`default` names the part of settings that give no name."""
+        self.kind, self.default = kind, default
         self.parts: dict[str, type[Part]] = {p.model_fields["name"].default: p for p in parts}
 
     def parse(self, value: object) -> Part:
@@ -89,11 +98,12 @@ class Choice(Generic[Part]):
             if isinstance(value, part):
                 return value
         fields = {"name": value} if isinstance(value, str) else value
-        if not isinstance(fields, Mapping) or not isinstance(fields.get("name"), str):
+        name = fields.get("name", self.default) if isinstance(fields, Mapping) else None
+        if not isinstance(name, str):
             raise InputError(f"give a name, or an object with a name: {', '.join(self.parts)}")
-        if fields["name"] not in self.parts:
-            raise InputError(unknown(self.kind, fields["name"], self.parts), "name")
-        return self.parts[fields["name"]].model_validate(fields)
+        if name not in self.parts:
+            raise InputError(unknown(self.kind, name, self.parts), "name")
+        return self.parts[name].model_validate(fields)
 
     # Validating through a function builds only the chosen model, which keeps start-up short.
     def __get_pydantic_core_schema__(
@@ -124,6 +134,11 @@ def _faults(error: Mapping[str, Any]) -> list[Fault]:
         return [Fault(".".join(filter(None, [*place, f.field])), f.message) for f in cause.faults]
     if cause is not None:
         message = str(cause)
+    elif error["type"] == "too_short":
+        least = error["ctx"]["min_length"]
+        if len(error["input"]) >= least:
+            return []  # Only its valid items are too few, and the others have their own faults.
+        message = f"must have at least {least} value(s); got {reprlib.repr(error['input'])}"
     elif error["type"] == "missing":
         message = "is required"
     else:

@@ -20,8 +20,7 @@ IN_MEMORY = "<in memory>"
 
 
 def tune(
-    what: Spec | Mapping[str, Any] | str | Callable[..., object],
-    /,
+    spec: Spec | Mapping[str, Any] | str | Callable[..., object] | None = None,
     *,
     storage: str | os.PathLike[str] | None = None,
     study_name: str | None = None,
@@ -33,7 +32,7 @@ def tune(
 ) -> Any:
     """Find the step size at which training diverges, and a measured one to train with.
 
-    `what` is a spec, a problem's name, or a function `train(step_size)` that yields or returns its
+    `spec` is a spec, a problem's name, or a function `train(step_size)` that yields or returns its
     losses (scores, with `maximize`). `fields` set or replace fields of the spec. The result is a
     `StudyResult`, or that of the spec's own `kind`.
 
@@ -45,12 +44,12 @@ def tune(
     1.0
     """
     with surroundings(storage, study_name, on_progress, cluster, resume) as context:
-        if callable(what):
-            spec = Spec.parse({"problem": {"name": "external", "maximize": maximize}, **fields})
-            return run_study(spec, CallableRunner(what, spec, context), context)
+        if callable(spec):
+            parsed = Spec.parse({"problem": {"name": "external", "maximize": maximize}, **fields})
+            return run_study(parsed, CallableRunner(spec, parsed, context), context)
         if maximize:
             raise InputError("is for a function; a command has `problem.maximize`", "maximize")
-        given = {**_as_fields(what), **fields}
+        given = {**_as_fields({} if spec is None else spec), **fields}
         given["problem"], context = _hold_data(given.get("problem"), context)
         return jobs.execute(Spec.parse({k: v for k, v in given.items() if v is not None}), context)
 

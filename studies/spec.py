@@ -66,6 +66,13 @@ class Spec(Settings):
             raise InputError(rule, "optimizer")
         return self
 
+    @classmethod
+    def _why_unknown(cls, key: object) -> str:
+        for choice in (PROBLEMS, OPTIMIZERS, SEARCHES, CONSTRAINTS):
+            if any(key in part.model_fields for part in choice.parts.values()):
+                return f"unknown field {key!r}; it belongs under {choice.kind!r}"
+        return super()._why_unknown(key)
+
     def _unused(self) -> dict[str, str]:
         """The fields that this job would ignore, each with the reason."""
         if isinstance(self.problem, CodeProblem):

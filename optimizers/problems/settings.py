@@ -67,7 +67,9 @@ class Rosenbrock(Function):
     """(1 − x₁)² + 100(x₂ − x₁²)²: a curved valley. A longer x0 chains more variables."""
 
     name: Literal["rosenbrock"] = "rosenbrock"
-    x0: Point = Field((-1.2, 1.0), min_length=2, description=START)
+    x0: tuple[float, ...] = Field(
+        (-1.2, 1.0), min_length=2, max_length=MAX_VARIABLES, description=START
+    )
 
     def build(self) -> Problem:
         return functions.Rosenbrock(np.array(self.x0))

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 Features: TypeAlias = "Array | csr_array[np.float64]"
 
-CACHE_CELLS = 2**17
-"""The numbers in a dense block: few enough that it is still in the cache for its next product."""
+CACHE_CELLS = 80_000
+"""The numbers in a dense block: few enough that it is still in the cache for its next product,
+and that OpenBLAS takes twelve lanes of it through its kernel for small matrices."""
 SMALL_CELLS = 2**14
 """A table this small costs more in calls than in arithmetic."""
 SPARSE_BLOCK_CELLS = 2**17

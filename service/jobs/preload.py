@@ -4,6 +4,7 @@ import gc
 from contextlib import suppress
 
 import charset_normalizer  # noqa: F401
+import scipy.sparse  # noqa: F401
 
 from halfstep.service.jobs import reading, worker  # noqa: F401
 from halfstep.service.shapes import build_models

@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 from typing import Any
 
 import psutil
@@ -39,16 +39,18 @@ class Child:
     """A process that runs `work(*arguments)`."""
 
     def __init__(self, work: Callable[..., object], *arguments: object) -> None:
-        self._process = CONTEXT.Process(target=_main, args=(work, arguments))
+        self._done, done = CONTEXT.Pipe(duplex=False)
+        self._process = CONTEXT.Process(target=_main, args=(work, arguments, done))
         self._handle: psutil.Process | None = None
-        with _BOOKS:
+        with _BOOKS, done:
             self._process.start()
         with suppress(psutil.Error):
             self._handle = psutil.Process(self._process.pid)
 
     def wait(self, seconds: float, *others: Any) -> bool:
-        """Wait for its end, or for one of the other connections. True if it has ended."""
-        return self._process.sentinel in wait([self._process.sentinel, *others], seconds)
+        """Wait for its work's end, or for one of the other connections. True if it has ended."""
+        ends = [self._done, self._process.sentinel]
+        return any(ready in ends for ready in wait([*ends, *others], seconds))
 
     def memory(self) -> int:
         """The resident bytes of the process, or of its largest descendant."""
@@ -69,6 +71,8 @@ class Child:
 
     def close(self) -> int:
         """Collect the exit status, which is negative for a signal."""
+        self._done.close()
+        wait([self._process.sentinel])
         with _BOOKS:
             self._process.join()
             status: int = self._process.exitcode
@@ -112,7 +116,7 @@ def leave() -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _main(work: Callable[..., object], arguments: tuple[object, ...]) -> None:
+def _main(work: Callable[..., object], arguments: tuple[object, ...], done: Connection) -> None:
     try:
         os.environ.pop(MARK, None)
         signal.signal(signal.SIGTERM, _interrupt_once)
@@ -122,6 +126,7 @@ def _main(work: Callable[..., object], arguments: tuple[object, ...]) -> None:
         work(*arguments)
     except KeyboardInterrupt:
         die()
+    done.close()  # Giving back its memory takes several milliseconds more.
     os._exit(0)
 
 

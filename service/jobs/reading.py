@@ -22,11 +22,13 @@ def read_apart(most_memory: int, path: Path | None, work: Callable[[], Any]) -> 
         too_large = False
         while not (too_large or child.wait(0.2, ours) or ours.poll()):
             too_large = child.memory() > most_memory
-        if not (reply := ours.poll() and ours.recv()):
+        if reply := ours.poll() and ours.recv():
+            # Ending a process takes as long as reading a small file.
+            threading.Thread(target=child.close).start()
+        else:
             child.halt()
-        status = child.close()
     if not reply:
-        cause = describe_status(status)
+        cause = describe_status(child.close())
         if too_large:
             cause = f"it passed {most_memory // 2**20:,} MB, the server's limits.job_memory_mb"
         raise InputError(f"the process that read it ended early: {cause}", "dataset")

@@ -120,6 +120,7 @@ class Supervisor:
             kill_orphans(claim.id)
         child = Child(work, service.home, service.cluster, claim, self._threads)
         excess = self._watch(child, slot)
+        self._on_change(claim.id)  # Its result is stored, well before its process is gone.
         status = child.close()
         if claim.runs_commands:
             kill_orphans(claim.id)

@@ -41,6 +41,8 @@ class LaneRunner:
         if spec.kind == "run":
             self.training.step_size()
         notes = [*self._workload.notes, *self.training.notes]
+        if spec.kind == "study" and spec.optimizer.step_size:
+            notes.append("A study finds the step size, so the given one went unused: see kind run.")
         if spec.kind == "study":
             with np.errstate(all="ignore"):
                 notes += spec.optimizer.advice(self.training.method, self.training.start)

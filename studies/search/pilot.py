@@ -15,7 +15,8 @@ from halfstep.studies.search.settings import Edge
 SHORTER = 16
 LEAST_STEPS = 12
 MOST_ROUNDS = 4
-WINDOW = (-2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5)
+LEAST_WIDTH = 8
+WINDOW = (-2, -1.5, -1.25, -1, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 1, 1.5)
 """Octaves about the pilot's edge: from below its half, to where a longer run may still recover."""
 
 
@@ -23,7 +24,7 @@ def worthwhile(plan: Plan) -> bool:
     """Whether pilots save work: for lanes that are long enough, and a coarse, steady edge."""
     search, traits = plan.search, plan.traits
     roomy = search.refine and search.max_trials >= 100 and plan.steps >= SHORTER * LEAST_STEPS
-    coarse = traits.steady_edge and not traits.sharp and plan.width >= len(WINDOW)
+    coarse = traits.steady_edge and not traits.sharp and plan.width >= LEAST_WIDTH
     return isinstance(search, Edge) and roomy and coarse
 
 

@@ -88,4 +88,4 @@ class Hyperband(Search):
     rungs: int = Field(5, ge=1, le=6, description="The number of rungs in the widest bracket.")
 
 
-SEARCHES: Choice[Search] = Choice("search", Edge, Grid, Random, Hyperband)
+SEARCHES: Choice[Search] = Choice("search", Edge, Grid, Random, Hyperband, default="edge")

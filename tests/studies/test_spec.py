@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from halfstep.studies import InputError, Spec
+from halfstep.studies import InputError, Spec, tune
 from halfstep.studies.catalog import catalog
 from halfstep.studies.spec import read_spec
 
@@ -17,6 +17,11 @@ from halfstep.studies.spec import read_spec
         ({"optimizer": {"name": "momentum", "beta": 1.5}}, "optimizer.beta: must be less than 1"),
         ({"search": {"name": "grid", "values": [math.nan]}}, "search.values.0: must be a finite"),
         ({"search": {"name": "edge", "low": 2, "high": 1}}, "search.low: must be below high"),
+        ({"x0": [0, 0]}, "x0: unknown field 'x0'; it belongs under 'problem'"),
+        ({"step_size": 1}, "it belongs under 'optimizer'"),
+        ({"steps": True}, "steps: must be a number; got True"),
+        ({"problem": {"name": "rosenbrock", "x0": [1]}}, "problem.x0: must have at least 2"),
+        ({"search": {"name": "grid", "values": []}}, "search.values: must have at least 1"),
         ({"steps": 0}, "steps: must be greater than or equal to 1; got 0"),
         ({"optimizers": ["gd"]}, "optimizers: is for kind 'compare'"),
         ({"problem": "external", "optimizer": "adam"}, "optimizer: is for built-in problems"),
@@ -63,6 +68,17 @@ def test_an_unreadable_spec_file_is_named(tmp_path, text):
     (tmp_path / "s.json").write_text(text)
     with pytest.raises(InputError, match=r"s\.json"):
         read_spec(tmp_path / "s.json")
+
+
+def test_settings_without_a_name_are_those_of_the_default():
+    result = tune(problem="quadratic", search={"high": 0.01}, optimizer={"warmup": 5})
+    assert (result.outcome, result.recommended) == ("no_edge", 0.01)
+
+
+def test_one_bad_item_is_one_fault():
+    with pytest.raises(InputError) as error:
+        Spec.parse({"problem": {"name": "rosenbrock", "x0": ["a", 1]}})
+    assert [fault.field for fault in error.value.faults] == ["problem.x0.0"]
 
 
 def test_the_catalog_describes_every_part():
