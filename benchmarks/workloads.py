@@ -89,6 +89,15 @@ TUNED = [
     Workload("mlp", "adam", rows=2000, columns=20, batch_size=64, settings={"hidden": [32]}),
 ]
 
-UNSEEN = []
+# Written once the tuning was over.
+UNSEEN = [
+    Workload("rosenbrock", "adam", steps=2000, settings={"x0": [0.3, -1.4]}),
+    Workload("logistic", "nesterov", rows=2200, columns=57, seed=11),
+    Workload("least_squares", "momentum", rows=50_000, columns=40, steps=200, seed=12),
+    Workload("softmax", "rmsprop", rows=5000, columns=30, batch_size=128, seed=13),
+    Workload("hinge", rows=20_000, columns=20_000, entries=30, batch_size=64, seed=14),
+    Workload("absolute", "adam", rows=600, columns=25, seed=15),
+    Workload("mlp", "momentum", rows=300, columns=8, steps=500, seed=16, settings={"hidden": [24]}),
+]
 
 WORKLOADS = TUNED + UNSEEN
