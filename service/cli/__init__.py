@@ -1,12 +1,14 @@
 """The `halfstep` command. Each subcommand's module is imported only when it runs."""
 
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
 
 from halfstep.optimizers.errors import HalfstepError, InputError
-from halfstep.service.errors import NotFoundError
+from halfstep.service.errors import ConflictError, NotFoundError
 
 NO_ANSWER, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -55,11 +57,14 @@ class _LazyGroup(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # Not every encoding has a γ.
         try:
             return super().invoke(ctx)
         except HalfstepError as error:
             click.echo(f"Error: {error}", err=True)
-            ctx.exit(BAD_INPUT if isinstance(error, InputError | NotFoundError) else NO_ANSWER)
+            refused = isinstance(error, InputError | NotFoundError | ConflictError)
+            ctx.exit(BAD_INPUT if refused else NO_ANSWER)
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             ctx.exit(INTERRUPTED)

@@ -70,7 +70,7 @@ def echo_result(job: "Job", charted: "Sequence[Trial]" = ()) -> None:
         click.echo("\n".join([*chart(result, [*charted], shutil.get_terminal_size().columns), ""]))
     notes = [_wrapped(f"Note: {note}", hang="      ") for note in result.get("notes", ())]
     click.echo("\n".join([*lines, *notes]))
-    cost = f"{result['trials']:,} trials, " if "trials" in result else ""
+    cost = f"{_some(result['trials'], 'trial')}, " if "trials" in result else ""
     click.secho(f"{cost}job {job.id}".capitalize(), dim=True)
 
 
@@ -96,12 +96,12 @@ def _study(result: Result) -> Iterator[str]:
 
 
 def _run(result: Result) -> Iterator[str]:
-    loss, steps, best = result["loss"], result["steps"], result["best"]
+    loss, steps, best = result["loss"], _some(result["steps"], "step"), result["best"]
     if result["stop_reason"] == "diverged":
-        yield click.style(f"Diverged after {steps:,} steps.", bold=True, fg="red")
+        yield click.style(f"Diverged after {steps}.", bold=True, fg="red")
         yield "`halfstep tune` finds a step size that does not."
         return
-    yield click.style(f"Loss {loss:.6g} after {steps:,} steps", bold=True, fg="green")
+    yield click.style(f"Loss {loss:.6g} after {steps}", bold=True, fg="green")
     shown = ", ".join(f"{value:.6g}" for value in result["x"][:SHOWN_COORDINATES])
     hidden = len(result["x"]) - SHOWN_COORDINATES
     rows = [
@@ -143,6 +143,10 @@ def _compare(result: Result) -> Iterator[str]:
 
 def _fall(start: float | None, end: float | None) -> str:
     return "" if end is None else f"loss {_cell(start)} at the start, {_cell(end)} at the end"
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _cell(value: object) -> str:

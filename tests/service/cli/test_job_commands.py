@@ -84,6 +84,11 @@ def test_a_chart_and_a_report(work):
     assert "<html" in (work / "report.html").read_text()
 
 
+def test_the_answer_is_printed_where_the_encoding_has_no_gamma(work):
+    ran = CliRunner(charset="latin-1").invoke(main, ["tune", *QUADRATIC, "--chart"])
+    assert (ran.exit_code, "Use step size" in ran.stdout) == (0, True)
+
+
 def test_flags_and_settings_reach_the_spec(work):
     flags = ["--optimizer", "momentum", "--set", "optimizer.beta=0.5", "--search", "hyperband"]
     assert answer("tune", *QUADRATIC, *flags)["gamma_div"] == pytest.approx(0.3, rel=0.02)
