@@ -22,6 +22,7 @@ SENTENCE_WORDS = 5
 SAMPLE = 500
 
 _QUANTITY = re.compile(r"[^\W\d]{3} [-+]?\d[\d.,]*|[-+<>~]?\d[\d.,]* ?[^\d\s.,-]{1,10}")
+_DOLLARS = re.compile(r"[ (-]*[$£]")  # Whoever writes these first writes a decimal point.
 
 
 class Cells(NamedTuple):
@@ -130,6 +131,8 @@ class ColumnReader:
     def _likely_mark(self, cells: Cells) -> Mark | None:
         if self.marks:
             return next(iter(self.marks)) if len(self.marks) == 1 else None
+        if any(map(_DOLLARS.match, cells.texts)) and self.delimiter != ";":
+            return "point"
         if any("," in text for text in cells.texts) or self.delimiter == ";":
             return None
         # Fixed decimals give every number a point, whereas thousands leave small ones without.

@@ -107,6 +107,7 @@ def test_a_number_with_two_readings_needs_an_option(saved, content):
         ("x;y\n1,234;0.5\n2,500;2\n", 1234),
         ("x;y\n1.234;0,5\n2.500;2\n", 1234),
         ("x,y\n1.234,1\n25,2\n", 1.234),
+        ('x,y\n"$508,909",1\n"$95,000",2\n', 508909),
         ("x\ty\n1.234\t1\n2.500\t2\n", 1.234),
     ],
 )
