@@ -79,7 +79,7 @@ def _worse(half: Run, choice: Run) -> str:
 
 
 def _alike(choice: Run, half: Run) -> bool:
-    return not half.calm and choice.progress - half.progress <= choice.losses.tail_error
+    return not half.calm and choice.progress - half.progress <= choice.luck
 
 
 def _why_no_edge(evidence: Evidence, choice: Run) -> str:

@@ -27,6 +27,8 @@ class Baseline:
     """The part of `scatter` that a whole run shares, as it does an unseeded random start."""
     lowest: float = -math.inf
     """The lowest of many probes. Starts are skewed, so less is rarer than `spread` says."""
+    paired: bool = False
+    """Whether the noise repeats from run to run, as it does where runs share their batches."""
 
 
 def from_probes(probes: Sequence[Losses]) -> Baseline | None:
@@ -35,7 +37,7 @@ def from_probes(probes: Sequence[Losses]) -> Baseline | None:
     if not usable:
         return None
     longest = max(usable, key=lambda probe: probe.count)
-    if repeatable(usable):
+    if paired := repeatable(usable):
         usable = [longest]
     # Every mean is taken about the first, and in units of the noise, so that none can overflow.
     origin = usable[0].mean or 0.0
@@ -51,7 +53,7 @@ def from_probes(probes: Sequence[Losses]) -> Baseline | None:
     value = origin + statistics.fmean(means, weights)
     lowest = origin + min(means) if len(means) >= MANY_PROBES else -math.inf
     error, scatter = unit / math.sqrt(sum(weights)), math.hypot(longest.scatter, spread)
-    return Baseline(value, error, scatter, spread, lowest)
+    return Baseline(value, error, scatter, spread, lowest, paired)
 
 
 def repeatable(probes: Sequence[Losses]) -> bool:

@@ -85,7 +85,7 @@ class Evidence:
         best = _best(self.candidates)
         if best is None:
             return None
-        floor = best.progress - tie(best) - best.losses.tail_error
+        floor = best.progress - tie(best) - best.luck
         tied = [run for run in self.candidates if run.progress >= floor]
         tied = [run for run in tied if run.calm] or tied
         return tied[-1] if self.gamma_div else tied[0]

@@ -60,6 +60,11 @@ class Run:
         return math.hypot(self.losses.tail_error, self._shared_error)
 
     @property
+    def luck(self) -> float:
+        """The noise in its lead over another run of its seed. Noise that both share is none."""
+        return 0.0 if self.baseline.paired else self.losses.tail_error
+
+    @property
     def _shared_error(self) -> float:
         """The error that more losses of this run would not lessen."""
         return math.hypot(self.baseline.error, min(self.baseline.spread, self.apart))

@@ -1,5 +1,6 @@
 """Searches on training functions, whose loss at the start must be measured."""
 
+import itertools
 import json
 import math
 
@@ -194,3 +195,19 @@ def test_random_starts_that_never_train_are_no_progress(count, seed):
         return losses if step_size < 1 else [math.nan]
 
     assert tune(train).recommended is None
+
+
+@pytest.mark.parametrize(("shared", "expected"), [(True, 0.25), (False, 0.5)])
+def test_noise_makes_a_tie_only_if_runs_do_not_share_it(shared, expected):
+    calls = itertools.count()
+
+    def train(step_size):
+        if step_size > 0.9:
+            return [math.nan]
+        # Whatever its size, the noise sums to nothing over the last tenth.
+        noise = 0.05 + (0 if shared else 1e-4 * next(calls))
+        floor = 0.1 + 0.01 * step_size
+        return [floor + math.exp(-step_size * k) + noise * (-1) ** k for k in range(1, 101)]
+
+    search = {"name": "grid", "values": [0.25, 0.5, 1], "refine": False}
+    assert tune(train, search=search).recommended == expected
