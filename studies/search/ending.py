@@ -119,7 +119,11 @@ class Ending:
         stable, edge = self.evidence.largest_stable, self.evidence.gamma_div
         if stable is None or edge is None:
             return []
-        return self._between(stable, edge, 1 + self.plan.tolerance)
+        even = self._between(stable, edge, 1 + self.plan.tolerance)
+        if self.width > 1 or not even:
+            return even
+        high = thrift.high_cut(self.evidence, self.lattice.inside(stable, edge, self.tried))
+        return even if high is None else [self.lattice.point(high)]
 
     def _look_below(self) -> list[float]:
         """Run half the edge, and surround the best step size with worse ones."""

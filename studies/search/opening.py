@@ -49,7 +49,7 @@ def _near_the_edge(plan: Plan) -> list[float]:
         if edge[1] < traits.guess * (1 - 1 / plan.steps):
             edge.pop()
         halves = [point / 2 for point in edge[:-1]]
-        return [halves[0] / 2, *halves, *edge]
+        return [*halves, *edge, halves[0] / 2]
     centre = plan.search.start or (traits.guess / 2 if traits.guess else BLIND_START)
     if plan.width == 1 and traits.guess and not (traits.sharp or plan.search.start):
         # A run shows that it diverged only beside a smaller step size, so come from below.

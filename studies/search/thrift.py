@@ -6,10 +6,12 @@ import statistics
 from halfstep.studies.evidence import Evidence, tie
 from halfstep.studies.verdict import Run
 
-USUAL_RUNS = 9
+USUAL_RUNS = 8
 """The runs' worth of steps after which the best step size is refined only for a likely gain."""
 WIDEST_GAP, NARROWEST_GAP = 4.0, 2.0
 """Ratios between the best step size and a neighbour: above one always split, below one never."""
+CHEAP = 0.25
+"""Where runs diverge within this share of the steps, a cut that is too high costs little."""
 
 
 def stride_up(evidence: Evidence, *, blind: bool) -> int:
@@ -18,6 +20,16 @@ def stride_up(evidence: Evidence, *, blind: bool) -> int:
     if best is None or (blind and top is best and _early_share(top) < 0.6):
         return 3
     return 1 if top.progress < 0.75 * best.progress else 2
+
+
+def high_cut(evidence: Evidence, inside: list[int]) -> int | None:
+    """Which of the points `inside` the bracket to run, if a high one beats the middle one."""
+    edge = evidence.diverged[0]
+    if not edge.primary:
+        # The study's own seed held at the edge, so it will most likely hold just below.
+        return inside[-1]
+    cheap = edge.losses.steps < CHEAP * evidence.stable[0].losses.steps
+    return inside[-max((len(inside) + 1) // 4, 1)] if cheap else None
 
 
 def spiked(run: Run, best: Run) -> bool:

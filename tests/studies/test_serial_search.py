@@ -9,6 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from halfstep.studies import tune
+from halfstep.studies.ledger import Entry, Ledger
+from halfstep.studies.losses import summarise
+from halfstep.studies.search.ending import Ending
+from halfstep.studies.search.plan import Plan, Proposal
+from halfstep.studies.search.settings import Edge
+from halfstep.studies.trials import Task, Traits
 
 SERIAL = {"name": "edge", "width": 1}
 
@@ -60,3 +66,52 @@ def test_it_does_as_well_as_a_dense_grid_on_mini_batches(optimizer):
     assert progress[0] >= 0.99 * progress[1]
     # Adam's edge lies fifteen octaves above its best step size here.
     assert serial.total_steps <= (16 if optimizer == "adam" else 14) * 300
+
+
+@pytest.mark.parametrize("problem", ["rosenbrock", {"name": "quadratic", "eigenvalues": [1, 50]}])
+def test_an_edge_is_approached_from_above_where_runs_blow_up_at_once(problem):
+    search = SERIAL | {"tolerance": 0.25}
+    result = tune({"problem": problem, "optimizer": "momentum"}, search=search)
+    assert result.gamma_div <= 1.25 * result.largest_stable
+    bracket = (result.largest_stable, result.gamma_div)
+    last = max(trial.number for trial in result.history if trial.step_size in bracket)
+    assert sum(trial.verdict == "stable" for trial in result.history[: last + 1]) == 2
+
+
+def test_one_run_closes_the_bracket_after_a_further_seed_diverges():
+    def train(step_size, seed):
+        if seed == 2 and step_size > 0.9:
+            return [0.5] * 300
+        return descent()(step_size)
+
+    result = tune(train)
+    failed = next(t for t in result.history if t.seed == 2 and t.verdict == "diverged")
+    later = [t.step_size for t in result.history[failed.number :] if t.purpose == "narrow"]
+    assert result.gamma_div == failed.step_size == 1
+    assert later == [result.largest_stable] == [2**-0.25]
+
+
+def test_a_stopped_run_that_is_left_without_a_verdict_is_not_proposed_again():
+    ledger = Ledger(Plan(Edge(), Traits(measures_start=True, stochastic=False), 100, 0))
+
+    def enter(step_size, losses, ending="complete"):
+        task = Task(len(ledger.entries), step_size, 0, 100)
+        ledger.entries.append(Entry(Proposal("search", step_size), task))
+        steps = range(1, len(losses) + 1)
+        ledger.record(task.number, summarise(steps, losses, ending=ending, start=1.0))
+
+    def work(step_size):
+        if step_size == 2**-0.5:
+            # Far too slight a rise for a verdict: its ceiling came from a run since overruled.
+            enter(step_size, [1.0, 3.0], "stopped")
+        else:
+            enter(step_size, [1.0] * 100 if step_size >= 1 else np.exp(-step_size * np.arange(100)))
+
+    work(0.5)
+    work(1.0)
+    while (proposals := Ending(ledger).next_round()) and len(ledger.entries) < 30:
+        work(proposals[0].step_size)
+    stopped = [entry for entry in ledger.entries if entry.rungs[-1].ending == "stopped"]
+    assert [ledger.verdict(entry) for entry in stopped] == ["pruned"]
+    assert not proposals
+    assert ledger.evidence.gamma_div == 1
