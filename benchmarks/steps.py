@@ -1,6 +1,7 @@
 """Training steps that the serial search and Optuna's samplers need for the same knowledge.
 
-`python benchmarks/steps.py [FIRST LAST]`; a problem takes about half a minute, most of it in GP.
+`python benchmarks/steps.py [FIRST LAST] [--cache FILE]`. A problem takes from half a minute to
+several, nearly all of it for the peers, whose figures `--cache` keeps.
 
 The goal is a stable and a diverged run within 25% of each other, with no divergence below, and a
 run within 1% of a dense sweep's best progress. Each side is charged until its trials first hold
@@ -9,10 +10,12 @@ Peers search 1e-5 to 10, stop runs that blow up as halfstep does, and read their
 sweep, whose step sizes are 4% apart. Their figure is the median of five seeds.
 """
 
+import argparse
+import json
 import math
 import statistics
-import sys
 import warnings
+from pathlib import Path
 
 import optuna
 from workloads import Workload
@@ -141,14 +144,22 @@ def best_peer(sweep):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="*", type=int, default=[None])
+    parser.add_argument("--cache", type=Path)
+    args = parser.parse_args()
+    peers = json.loads(args.cache.read_text()) if args.cache and args.cache.exists() else {}
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore")
     print("| problem | best peer | its steps | halfstep's | share | whole study | share |")
     print("|---|---|---|---|---|---|---|")
     shares = []
-    for work in PROBLEMS[slice(*map(int, sys.argv[1:3])) if sys.argv[1:] else slice(None)]:
+    for work in PROBLEMS[slice(*args.part)]:
         sweep = Sweep(work)
-        mine, (least, winner) = ours(sweep), best_peer(sweep)
+        least, winner = peers[work.label] = peers.get(work.label) or best_peer(sweep)
+        if args.cache:
+            args.cache.write_text(json.dumps(peers))
+        mine = ours(sweep)
         shares.append([steps / least for steps in mine])
         cells = (f"{steps:,} | {steps / least:.2f} |" for steps in mine)
         print(f"| {work.label} | {winner} | {least:,} |", *cells, flush=True)
