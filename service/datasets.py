@@ -89,6 +89,8 @@ class Datasets:
 
     def delete(self, name: str) -> None:
         """Delete every version. A job that has not ended keeps the one that it uses."""
+        if "@" in name:
+            raise InputError("a dataset is deleted with all its versions; leave out the @", "name")
         users = select(schedules.c.name).where(schedules.c.dataset == name)
         with self._db.write(LOCK) as connection:
             if needed := connection.scalars(users.order_by(schedules.c.name)).all():

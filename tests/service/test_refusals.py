@@ -108,6 +108,7 @@ def test_an_upload_that_curl_has_mangled_leaves_the_earlier_version(site):
         reply = site.http.put(url, **mangled)
         assert (reply.status_code, "curl -T" in reply.text) == (422, True)
     assert "the newest version is 1" in site.http.get(f"{url}@2").json()["detail"]
+    assert "all its versions" in site.http.delete(f"{url}@1").json()["detail"]
 
 
 def test_a_wrong_loss_is_named_once(site):
