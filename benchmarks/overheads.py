@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -50,15 +51,14 @@ def throughput(folder):
     with served(folder / "server") as client:
         client.datasets.put("data", work.save(folder))
 
-        def in_turn():
-            for _ in range(2):
-                client.jobs.wait(client.jobs.submit(work.spec("data")).id)
+        def job(seed):
+            return client.jobs.wait(client.jobs.submit({**work.spec("data"), "seed": seed}).id)
 
-        def at_once():
-            for job in [client.jobs.submit(work.spec("data")) for _ in range(2)]:
-                client.jobs.wait(job.id)
+        def two_jobs(run):
+            return lambda: list(run(job, range(2)))
 
-        compare("two jobs in turn / at once", in_turn, at_once, 3)
+        with ThreadPoolExecutor(2) as pool:
+            compare("two jobs in turn / at once", two_jobs(map), two_jobs(pool.map), 5)
 
 
 def growth():
