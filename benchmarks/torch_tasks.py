@@ -162,3 +162,4 @@ UNSEEN = with_each_optimizer(
     ("CNN with batch norm", lambda: cnn(nn.BatchNorm2d), stamps, 250),
     ("language model", lambda: Transformer(12, causal=True), language, 200),
 )
+"""Written later. Only the rules for ties and for narrowing were tried on these before."""
