@@ -4,9 +4,14 @@ from halfstep.studies.evidence import Evidence, tie
 from halfstep.studies.ledger import Ledger
 from halfstep.studies.results import LossSummary, Outcome, StudyResult
 from halfstep.studies.search.ending import FURTHER_SEEDS
+from halfstep.studies.search.settings import LARGEST
 from halfstep.studies.verdict import Run
 
 FEW_STEPS = 20
+NO_MINIMUM = (
+    f"The loss seems to have no minimum: it fell further at each step size, up to {LARGEST:g}."
+    " Check the sign of the loss, or add a constraint."
+)
 
 
 def answer(ledger: Ledger, name: str, *, complete: bool) -> StudyResult:
@@ -14,7 +19,9 @@ def answer(ledger: Ledger, name: str, *, complete: bool) -> StudyResult:
     evidence, plan = ledger.evidence, ledger.plan
     outcome, choice, edge = _outcome(ledger), evidence.choice, evidence.gamma_div
     half = next((run for run in evidence.stable if edge and run.step_size == edge / 2), None)
-    if choice is not None:
+    if choice is not None and choice.step_size >= LARGEST and plan.search.high is None:
+        choice, reason = None, NO_MINIMUM
+    elif choice is not None:
         reason = _why_below_edge(choice, edge, half) if edge else _why_no_edge(evidence, choice)
     else:
         reason = _why_none(ledger, outcome)

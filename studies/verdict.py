@@ -21,6 +21,8 @@ BLOW_UP = 1e6
 """A rise above the baseline, in units of a smaller step size's progress, that ends a run."""
 CUT_SHORT = 1e3
 """The rise that suffices when a run was stopped at it, or crashed at it."""
+GUARDED = 10.0
+"""The rise that suffices when a run crashed at its highest loss, as a script's own guard does."""
 SLIGHT = 0.1
 """Progress below this share of the best may be chance: a run that lacks it has not diverged."""
 
@@ -137,7 +139,9 @@ def _verdict(run: Run, smaller: Run | None, best: float) -> Verdict:
         cut_short = losses.ending in ("stopped", "failed")
         if run.rise(losses.peak) > BLOW_UP * smaller.progress:
             return "diverged"
-        if cut_short and run.rise(losses.final) > CUT_SHORT * smaller.progress:
+        guarded = losses.ending == "failed" and losses.final == losses.peak
+        enough = GUARDED if guarded else CUT_SHORT
+        if cut_short and run.rise(losses.final) > enough * smaller.progress:
             return "diverged"
         telling = run.rose or smaller.progress >= SLIGHT * best
         if run.finished and run.lost(smaller) and telling:

@@ -211,3 +211,13 @@ def test_noise_makes_a_tie_only_if_runs_do_not_share_it(shared, expected):
 
     search = {"name": "grid", "values": [0.25, 0.5, 1], "refine": False}
     assert tune(train, search=search).recommended == expected
+
+
+def test_a_guard_that_ends_a_rising_run_marks_the_edge():
+    def train(step_size):
+        for loss in descent()(step_size):
+            yield loss
+            if loss > 100:
+                raise RuntimeError("the loss is too high")
+
+    assert holds(tune(train), 2, slack=0.01)

@@ -167,3 +167,12 @@ def test_short_runs_aim_the_search_but_only_full_runs_decide(optimizer, seed):
     # Near this edge the runs are chaotic, so a denser sweep meets divergence among stable islands.
     assert 1 / 1.25 < result.gamma_div / swept.gamma_div < 1.5
     assert result.loss.at_recommended == pytest.approx(swept.loss.at_recommended, rel=1e-3)
+
+
+def test_a_loss_without_a_minimum_gets_no_step_size_unless_a_bound_gives_one():
+    spec = {"problem": {"name": "formula", "expression": "x1", "x0": [1]}}
+    result = tune(spec)
+    assert (result.outcome, result.recommended) == ("no_edge", None)
+    assert result.loss.at_recommended is None
+    assert "no minimum" in result.reason
+    assert tune(spec, search={"name": "edge", "high": 4}).recommended == 4

@@ -52,7 +52,15 @@ def test_a_stable_island_stays_stable():
 
 @pytest.mark.parametrize(
     ("curve", "expected"),
-    [([], "failed"), ([0.9, 0.8], "failed"), ([1.0, 300.0], "failed"), ([10.0, 1e5], "diverged")],
+    [
+        ([], "failed"),
+        ([0.9, 0.8], "failed"),
+        ([1.0, 3.0], "failed"),
+        ([300.0, 1.0], "failed"),
+        ([300.0, 200.0], "failed"),
+        ([1.0, 300.0], "diverged"),
+        ([2e5, 1e5], "diverged"),
+    ],
 )
 def test_a_crash_is_divergence_only_with_evidence_in_the_losses(curve, expected):
     assert verdicts(FALLS, curve, ending="failed")[1] == expected
