@@ -7,6 +7,7 @@ import json
 import math
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -159,6 +160,35 @@ class Sparse:
         return (self.transpose @ other.T).T
 
 
+@dataclass
+class Padded:
+    """Sparse rows padded to one length, for jax, whose own sparse arrays are slow to index."""
+
+    places: np.ndarray
+    values: np.ndarray
+    columns: int
+
+    @classmethod
+    def of(cls, matrix):
+        counts = np.diff(matrix.indptr)
+        filled = np.arange(counts.max()) < counts[:, None]
+        places, values = np.zeros(filled.shape, np.int32), np.zeros(filled.shape)
+        places[filled], values[filled] = matrix.indices, matrix.data
+        return cls(places, values, matrix.shape[1])
+
+    def __getitem__(self, rows):
+        return Padded(self.places[rows], self.values[rows], self.columns)
+
+    def __matmul__(self, x):
+        return (self.values * x[self.places]).sum(axis=1)
+
+    def __rmatmul__(self, slopes):
+        from jax.ops import segment_sum
+
+        terms = self.values * slopes[:, None]
+        return segment_sum(terms.ravel(), self.places.ravel(), self.columns)
+
+
 def with_optuna(work, data, folder):
     """64 random trials on SQLite, each left as soon as its loss is not finite."""
     import optuna
@@ -186,14 +216,14 @@ def with_jax(work, data, folder):
     """One jitted scan, vmapped over 64 step sizes, in float64."""
     import jax
     import jax.numpy as jnp
-    from jax.experimental.sparse import BCOO
 
     jax.config.update("jax_enable_x64", True)
+    jax.tree_util.register_dataclass(Padded, ["places", "values"], ["columns"])
     jnp.zeros(1).block_until_ready()
     began = time.perf_counter()
     a, y, batches = prepared(work, *data)
     if work.entries:
-        a = BCOO.from_scipy_sparse(a)
+        a = Padded.of(a)
     (start, loss, gradient), step = model(work, jnp), update(work.optimizer, jnp)
 
     def run(size, a, y, batches):
