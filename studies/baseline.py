@@ -61,7 +61,7 @@ def repeatable(probes: Sequence[Losses]) -> bool:
     return len({probe.curve[:1] for probe in probes}) == 1
 
 
-def next_probe(probes: Sequence[Losses], *, in_doubt: bool) -> int | None:
+def next_probe(probes: Sequence[Losses], *, in_doubt: bool, by_chance: bool) -> int | None:
     """The length of the next probe, given those that ran; None if another would tell nothing."""
     if not probes:
         return SHORT_PROBE
@@ -72,6 +72,6 @@ def next_probe(probes: Sequence[Losses], *, in_doubt: bool) -> int | None:
     cut_short = max(probe.count for probe in probes) == SHORT_PROBE
     if repeatable(probes):
         return LONG_PROBE if in_doubt and cut_short and len(probes) <= FIRST_PROBES else None
-    if len(probes) < FIRST_PROBES:
+    if len(probes) < (2 * FIRST_PROBES if by_chance else FIRST_PROBES):
         return SHORT_PROBE
     return LONG_PROBE if in_doubt and len(probes) < MOST_PROBES else None

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from halfstep.studies.results import Verdict
-from halfstep.studies.verdict import BLOW_UP, CLEAR, Run, judge
+from halfstep.studies.verdict import BLOW_UP, CLEAR, Run, fell, judge
 
 TIE = 1e-9
 """Progress within this share of the best is a tie."""
@@ -95,6 +95,14 @@ class Evidence:
         """Whether a better baseline may show progress that, up to the first rise, is not clear."""
         hinted = any(run.progress > run.error for run in self.stable if run.error)
         return self.best is None and hinted and any(run.rose for run in self.told)
+
+    @property
+    def by_chance(self) -> bool:
+        """Whether the progress might rest on a few random starts that happened to agree."""
+        best = self.best
+        if best is None or fell(best.losses):
+            return False
+        return best.progress < 10 * CLEAR * best.baseline.error
 
     @property
     def saturated(self) -> bool:

@@ -64,7 +64,8 @@ def _measure_baseline(ledger: Ledger, seed: int) -> Rounds:
             if sound or seed != plan.seed:
                 return
             raise InputError(f"the training failed at every try: {failed[-1].message}")
-        length = next_probe(sound, in_doubt=ledger.evidence.in_doubt)
+        evidence = ledger.evidence
+        length = next_probe(sound, in_doubt=evidence.in_doubt, by_chance=evidence.by_chance)
         if length is None:
             return
         (step_size,) = plan.bounded([PROBE_STEP_SIZES[failed_rounds]])
