@@ -90,7 +90,7 @@ def _result(spec: Spec, ranking: list[Tried]) -> StudyResult:
     ]
     chosen = ", ".join(f"{name} = {_shown(value)}" for name, value in best.setting.items())
     measure = "held-out" if spec.validation else "training"
-    lead = f"Of {len(ranking)} settings, {chosen} has the lowest {measure} loss. With it: "
+    lead = f"Of {len(ranking)} settings, {chosen} has the lowest {measure} loss. "
     return best.result.model_copy(
         update={
             "reason": (lead if best.result.recommended else "") + best.result.reason,
