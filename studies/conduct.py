@@ -1,21 +1,18 @@
 """Runs a study's tasks until it has an answer."""
 
 import time
-from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
-from typing import cast
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.builtin.runner import LaneRunner
 from halfstep.studies.cluster.connection import on_cluster
 from halfstep.studies.code.runner import CodeRunner
 from halfstep.studies.context import Context
-from halfstep.studies.losses import Losses
 from halfstep.studies.results import Progress, StudyResult
 from halfstep.studies.spec import Spec
 from halfstep.studies.study import Study
-from halfstep.studies.trials import Runner, Task
+from halfstep.studies.trials import Runner
 
 WORTH_SAVING = 0.25
 """Seconds of lanes' work below which running them again after a kill is cheaper than saving."""
@@ -51,7 +48,7 @@ def conduct(study: Study, runner: Runner) -> None:
                 study.save()
                 saved = time.monotonic()
             report(study.progress())
-            with closing(cast(Generator[tuple[Task, Losses]], runner.run(tasks))) as results:
+            with closing(runner.run(tasks)) as results:
                 for task, losses in results:
                     study.tell(task, losses)
                     if one_by_one:

@@ -113,6 +113,11 @@ class Evidence:
         """The runs at `step_size` that were given all the steps, on any seed."""
         return [run for run in self.runs if run.step_size == step_size and run.full]
 
+    def neighbours(self, candidate: Run) -> list[Run]:
+        """The candidates next below and next above this one, where there are any."""
+        place = next(k for k, run in enumerate(self.candidates) if run is candidate)
+        return [*self.candidates[:place][-1:], *self.candidates[place + 1 :][:1]]
+
     def ceiling(self, step_size: float) -> float | None:
         """The loss at which a new run has diverged. Past the reach it may yet recover."""
         smaller = bisect_left(self.stable, step_size, key=lambda run: run.step_size)

@@ -1,7 +1,6 @@
 """Keeps a study's stored Optuna trials in step with its ledger, and replays them."""
 
 import math
-import time
 from typing import Any
 
 from optuna.distributions import FloatDistribution
@@ -44,7 +43,6 @@ class Recorder:
             number: (record["trial"]["verdict"], len(record["rungs"]))
             for number, record in self._records.items()
         }
-        self.began = time.time()
 
     def stored(self, task: Task) -> Losses | None:
         """The losses that an earlier attempt stored for a task that has just been handed out."""

@@ -21,8 +21,6 @@ from halfstep.studies.results import Trial
 if TYPE_CHECKING:
     from optuna.storages import RDBStorage
 
-__all__ = ["TrialStore", "connect", "open_store"]
-
 # SQLite hands out a deleted id again, and the dashboard caches trials by their study's id.
 STUDIES_WITHOUT_REUSE = (
     "CREATE TABLE IF NOT EXISTS studies (study_id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,"

@@ -47,6 +47,7 @@ class Study:
         self._untold: list[Entry] = []
         self._done = self._cut_short = False
         self._stage = Progress()
+        self._began = time.time()
 
     def pending(self) -> list[Task]:
         """The tasks that await their losses: none once the study is done."""
@@ -62,7 +63,7 @@ class Study:
     def spent(self) -> bool:
         """Whether the study's budget of time is used up."""
         budget = self.spec.search.budget
-        return budget is not None and time.time() - self._recorder.began > budget
+        return budget is not None and time.time() - self._began > budget
 
     def stop(self) -> None:
         """End the study with the trials that it has."""

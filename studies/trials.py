@@ -1,6 +1,6 @@
 """What passes between a search and whatever runs its trials."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -52,8 +52,8 @@ class Runner(Protocol):
     @property
     def traits(self) -> Traits: ...
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Losses]]:
-        """Yield each task with its losses, in any order. Closing the iterator ends what runs.
+    def run(self, tasks: Sequence[Task]) -> Generator[tuple[Task, Losses]]:
+        """Yield each task with its losses, in any order. Closing the generator ends what runs.
 
         A trial's crash is a result, `Losses` that ended as `failed`. What makes the whole study
         pointless is a `HalfstepError`.

@@ -1,7 +1,7 @@
 """Runs a round's tasks side by side, as lanes of the one loop."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ class Lockstep:
 
     def run(
         self, tasks: Sequence[Task], cancelled: Callable[[], bool] = lambda: False
-    ) -> Iterator[Told]:
+    ) -> Generator[Told]:
         """Yield each task with its losses. A trial that stopped short of the full steps goes on."""
         for trials in self._groups(tasks):
             heat = Heat(self._training, self._gauge, trials)

@@ -1,7 +1,7 @@
 """Runs the trials, or the single run, of a built-in problem."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -88,7 +88,7 @@ class LaneRunner:
     def _lockstep(self) -> Lockstep:
         return Lockstep(self.training, self.spec.steps)
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Losses]]:
+    def run(self, tasks: Sequence[Task]) -> Generator[tuple[Task, Losses]]:
         return self._lockstep.run(tasks)
 
     def run_once(self, step_size: float | None = None, *, mapped: bool = True) -> RunResult:

@@ -158,15 +158,13 @@ class Ending:
             spare = self.ledger.total_steps < (thrift.USUAL_RUNS - 0.5) * choice.losses.steps
             gaps = thrift.gap_to_split(self.evidence, choice, spare)
             return [size for gap in gaps for size in self._between(*gap, thrift.NARROWEST_GAP)]
-        candidates = self.evidence.candidates
-        place = next(k for k, run in enumerate(candidates) if run is choice)
-        lower, upper = candidates[max(place - 1, 0) : place], candidates[place + 1 : place + 2]
+        neighbours = self.evidence.neighbours(choice)
         wanted: list[float] = []
-        for neighbour in lower + upper:
+        for neighbour in neighbours:
             drop = abs(choice.progress - neighbour.progress)
             if drop <= tie(choice):
                 continue
-            steep = bool(lower and upper) and drop > STEEP * choice.progress
+            steep = len(neighbours) == 2 and drop > STEEP * choice.progress
             ratio = 1.5 if steep else 2.0
             low, high = sorted((choice.step_size, neighbour.step_size))
             wanted += self._between(low, high, ratio, (self.width + 1) // 2)

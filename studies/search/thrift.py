@@ -48,12 +48,9 @@ def still_falling(run: Run) -> bool:
 
 def gap_to_split(evidence: Evidence, choice: Run, spare: bool) -> list[tuple[float, float]]:
     """The gaps beside `choice` that may hold a better step size, the likelier first."""
-    candidates = evidence.candidates
-    place = next(k for k, run in enumerate(candidates) if run is choice)
-    lower, upper = candidates[max(place - 1, 0) : place], candidates[place + 1 : place + 2]
     peak, gain = _peak(evidence, choice)
     gaps = []
-    for neighbour in lower + upper:
+    for neighbour in evidence.neighbours(choice):
         low, high = sorted((choice.step_size, neighbour.step_size))
         if abs(choice.progress - neighbour.progress) <= tie(choice):
             continue
