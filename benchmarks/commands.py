@@ -10,9 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from halfstep.studies.context import Context
+from halfstep.studies.driver.context import Context
+from halfstep.studies.search.tasks import Task
 from halfstep.studies.spec import Spec
-from halfstep.studies.trials import Task
 
 RATE = 10_000
 

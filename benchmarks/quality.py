@@ -9,9 +9,9 @@ import numpy as np
 from workloads import Workload
 
 from halfstep.studies import Spec, tune
-from halfstep.studies.builtin.runner import LaneRunner
-from halfstep.studies.context import Context
-from halfstep.studies.trials import Task
+from halfstep.studies.driver.context import Context
+from halfstep.studies.runners.builtin.runner import LaneRunner
+from halfstep.studies.search.tasks import Task
 
 OPTIMIZERS = ["gd", "momentum", "nesterov", "adagrad", "rmsprop", "adam"]
 SWEEP = np.geomspace(1e-6, 1e3, 109).tolist()

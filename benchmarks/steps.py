@@ -21,12 +21,12 @@ import optuna
 from workloads import Workload
 
 from halfstep.studies import Spec, tune
-from halfstep.studies.baseline import Baseline
-from halfstep.studies.builtin.runner import LaneRunner
-from halfstep.studies.context import Context
-from halfstep.studies.evidence import Evidence
-from halfstep.studies.trials import Task
-from halfstep.studies.verdict import Run, judge
+from halfstep.studies.analysis.baseline import Baseline
+from halfstep.studies.analysis.evidence import Evidence
+from halfstep.studies.analysis.verdict import Run, judge
+from halfstep.studies.driver.context import Context
+from halfstep.studies.runners.builtin.runner import LaneRunner
+from halfstep.studies.search.tasks import Task
 
 LOW, HIGH, PER_OCTAVE = 1e-5, 10.0, 16
 SEEDS, MOST_RUNS = 5, 200

@@ -14,7 +14,7 @@ from halfstep.service.files import Files
 from halfstep.service.home import Home
 from halfstep.service.jobs.queue import Queue
 from halfstep.service.jobs.records import Jobs
-from halfstep.studies.storage import TrialStore
+from halfstep.studies.storage.store import TrialStore
 
 if TYPE_CHECKING:
     from halfstep.service.jobs.external import Exchange

@@ -14,8 +14,8 @@ from halfstep.service.access import is_loopback
 from halfstep.service.home import Home
 from halfstep.service.jobs.processes import warm_up
 from halfstep.service.logs import log_as_json
-from halfstep.studies.cluster.connection import check_cluster
-from halfstep.studies.code.settings import Command
+from halfstep.studies.runners.cluster.connection import check_cluster
+from halfstep.studies.settings.code import Command
 
 
 def serve(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from halfstep.optimizers.errors import HalfstepError, InputError
     from halfstep.studies.api import tune
-    from halfstep.studies.code.pytorch.api import tune_model
+    from halfstep.studies.model_api import tune_model
     from halfstep.studies.results import StudyResult
     from halfstep.studies.spec import Spec
 
@@ -18,7 +18,7 @@ _HOMES = {
     "Spec": "studies.spec",
     "StudyResult": "studies.results",
     "tune": "studies.api",
-    "tune_model": "studies.code.pytorch.api",
+    "tune_model": "studies.model_api",
 }
 
 if not TYPE_CHECKING:

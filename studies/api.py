@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies import jobs
-from halfstep.studies.code.callable import CallableRunner
-from halfstep.studies.conduct import run_study
-from halfstep.studies.context import Context
+from halfstep.studies.driver.context import Context
+from halfstep.studies.driver.loop import run_study
+from halfstep.studies.kinds import jobs
 from halfstep.studies.results import Progress
+from halfstep.studies.runners.function import CallableRunner
 from halfstep.studies.spec import Spec
 
 IN_MEMORY = "<in memory>"
@@ -68,7 +68,7 @@ def surroundings(
     if storage is None:
         yield context
         return
-    from halfstep.studies.storage import open_store
+    from halfstep.studies.storage.store import open_store
 
     with open_store(os.fspath(storage)) as store:
         # Only the caller knows whether the code and data behind those trials are still the same.

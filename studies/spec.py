@@ -11,10 +11,10 @@ from pydantic import Field, model_validator
 from halfstep.optimizers.catalog import CONSTRAINTS, OPTIMIZERS, Constraint, Optimizer
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import Choice, Named, Settings
-from halfstep.studies.builtin.problems import BUILTIN
-from halfstep.studies.code.settings import CODE, CodeProblem
 from halfstep.studies.search.settings import SEARCHES, Search
-from halfstep.studies.search.space import Hyperparameters
+from halfstep.studies.settings.code import CODE, CodeProblem
+from halfstep.studies.settings.problems import BUILTIN
+from halfstep.studies.settings.space import Hyperparameters
 
 PROBLEMS: Choice[Named] = Choice("problem", *BUILTIN, *CODE)
 OF_STUDIES = ("hyperparameters", "validation")

@@ -15,7 +15,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from halfstep.service.api.refusals import refuse
-from halfstep.studies.storage import TrialStore
+from halfstep.studies.storage.store import TrialStore
 
 # It works at the root only, and one mount there would also answer for our unknown paths.
 PATHS = (

@@ -12,9 +12,9 @@ from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.client.resources import Jobs
 from halfstep.service.errors import ConflictError, NotFoundError
 from halfstep.service.shapes import Assignment, Job
-from halfstep.studies.code.callable import MOST_LOSSES, Function, NotALoss
-from halfstep.studies.code.stream import LossStream
-from halfstep.studies.trials import Task
+from halfstep.studies.runners.function import MOST_LOSSES, Function, NotALoss
+from halfstep.studies.runners.stream import LossStream
+from halfstep.studies.search.tasks import Task
 
 MOST_SENT = 100_000
 RENEW_SECONDS = 30.0

@@ -24,7 +24,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from halfstep.optimizers.errors import HalfstepError, InputError
 from halfstep.service.errors import DiskFullError, UnavailableError
-from halfstep.studies.database import connect
+from halfstep.studies.storage.database import connect
 
 # Leases go by the database's clock, on which all servers agree.
 _NOW = {

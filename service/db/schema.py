@@ -7,7 +7,7 @@ from sqlalchemy import Connection, inspect, text
 from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.db import Database
 from halfstep.service.db.tables import REVISIONS, VERSION_TABLE
-from halfstep.studies.storage import TrialStore
+from halfstep.studies.storage.store import TrialStore
 
 
 def prepare(database: Database, trials: TrialStore) -> None:

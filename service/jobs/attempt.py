@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.jobs.queue import Claim
-from halfstep.studies.context import Context
-from halfstep.studies.jobs import execute
+from halfstep.studies.driver.context import Context
+from halfstep.studies.kinds.jobs import execute
 from halfstep.studies.results import Progress
 from halfstep.studies.spec import Spec
 

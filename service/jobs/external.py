@@ -19,13 +19,13 @@ from halfstep.service.db.tables import jobs, leases
 from halfstep.service.errors import ConflictError, NotFoundError
 from halfstep.service.jobs.queue import Claim
 from halfstep.service.shapes import Asked, Assignment, Told
-from halfstep.studies.code.runner import CodeRunner
-from halfstep.studies.code.stream import LossStream
-from halfstep.studies.context import Context
-from halfstep.studies.losses import Losses
+from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.driver.context import Context
+from halfstep.studies.driver.study import Study
+from halfstep.studies.runners.code import CodeRunner
+from halfstep.studies.runners.stream import LossStream
+from halfstep.studies.search.tasks import Task
 from halfstep.studies.spec import Spec
-from halfstep.studies.study import Study
-from halfstep.studies.trials import Task
 
 if TYPE_CHECKING:
     from halfstep.service.core import Service

@@ -8,11 +8,11 @@ import scipy.sparse  # noqa: F401
 
 from halfstep.service.jobs import reading, worker  # noqa: F401
 from halfstep.service.shapes import build_models
-from halfstep.studies.context import Context
 from halfstep.studies.data import describe, load  # noqa: F401
-from halfstep.studies.database import connect
-from halfstep.studies.jobs import execute
+from halfstep.studies.driver.context import Context
+from halfstep.studies.kinds.jobs import execute
 from halfstep.studies.spec import Spec
+from halfstep.studies.storage.database import connect
 
 # BLAS threads spin when they start, which would double the cost of a small job.
 worker.thread_pools().limit(limits=1)

@@ -19,8 +19,8 @@ from halfstep.service.errors import BusyError, ConflictError, NotFoundError
 from halfstep.service.home import Home
 from halfstep.service.jobs.effort import effort, turn
 from halfstep.service.shapes import ACTIVE, Job, JobPage, State, TrialPage
-from halfstep.studies.context import Context
-from halfstep.studies.jobs import check
+from halfstep.studies.driver.context import Context
+from halfstep.studies.kinds.jobs import check
 from halfstep.studies.results import Progress
 from halfstep.studies.spec import Spec
 
@@ -167,7 +167,7 @@ class Jobs:
 
     def log(self, job_id: str, number: int, tail: int = LOG_BYTES) -> str:
         """The last `tail` bytes that a command printed in one trial."""
-        from halfstep.studies.code.command.log import log_path
+        from halfstep.studies.runners.command.log import log_path
 
         files = self._service.files
         path = files.find(files.name(log_path(files.job_folder(self.get(job_id).id), number)))

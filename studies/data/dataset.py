@@ -13,7 +13,7 @@ from halfstep.optimizers.settings import Record
 from halfstep.studies.data.assembly import assemble
 from halfstep.studies.data.limits import MAX_LABELS, unreadable
 from halfstep.studies.data.scaling import SPARSE_NOTE, Matrix, scale_advice, standardized
-from halfstep.studies.data.settings import ColumnName, TableSettings, Task
+from halfstep.studies.data.settings import ColumnName, TableSettings, TargetKind
 from halfstep.studies.data.sources import read_table
 from halfstep.studies.data.table import Column, Floats, Omission, Rows, Table, find, listing, quote
 from halfstep.studies.data.targets import encode_target, find_target
@@ -57,7 +57,7 @@ class Features(NamedTuple):
     dropped: list[Omission]
 
 
-def load(source: object, settings: TableSettings, task: Task) -> Dataset:
+def load(source: object, settings: TableSettings, task: TargetKind) -> Dataset:
     """Read a file, an array, an (X, y) pair or a data frame as the data of a problem."""
     table = read_table(source, settings)
     column = find_target(table, settings)

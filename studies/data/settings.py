@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, StrictInt
 
 from halfstep.optimizers.settings import Named, Settings
 
-Task = Literal["regression", "binary", "classes"]
+TargetKind = Literal["regression", "binary", "classes"]
 ColumnName = str | StrictInt
 """A column's name, or its position: 1 is the first and -1 the last."""
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.data.limits import MAX_LABELS, unreadable
-from halfstep.studies.data.settings import TableSettings, Task
+from halfstep.studies.data.settings import TableSettings, TargetKind
 from halfstep.studies.data.sources import read_table
 from halfstep.studies.data.table import Column, Floats, Table, find, listing, quote
 
@@ -25,7 +25,7 @@ def find_target(table: Table, settings: TableSettings) -> Column:
     return column
 
 
-def encode_target(column: Column, task: Task) -> tuple[Floats, dict[str, float]]:
+def encode_target(column: Column, task: TargetKind) -> tuple[Floats, dict[str, float]]:
     """The target's values as `task` needs them, and the code that each class was given."""
     values, name = column.values, quote(column.name)
     if values.min() == values.max():

@@ -13,7 +13,7 @@ from halfstep.studies.report.shapes import Figure, Overview
 from halfstep.studies.results import Trial
 
 if TYPE_CHECKING:
-    from halfstep.studies.jobs import Result
+    from halfstep.studies.kinds.jobs import Result
 
 TITLES = {"study": "A step size study", "run": "A run", "compare": "A comparison of optimizers"}
 

@@ -7,7 +7,7 @@ reports. Here each rung is ranked as a whole.
 import math
 from collections.abc import Iterator
 
-from halfstep.studies.ledger import Entry, Ledger
+from halfstep.studies.search.ledger import Entry, Ledger
 from halfstep.studies.search.plan import Proposal
 from halfstep.studies.search.settings import Hyperband
 

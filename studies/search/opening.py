@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from halfstep.studies.ledger import Ledger
 from halfstep.studies.search.hyperband import hyperband
+from halfstep.studies.search.ledger import Ledger
 from halfstep.studies.search.plan import Plan, Proposal
 from halfstep.studies.search.settings import Grid, Hyperband, Random
 

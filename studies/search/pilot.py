@@ -6,10 +6,10 @@ They only aim the full runs. Verdicts at equal steps still decide the answer.
 from collections.abc import Iterator
 from dataclasses import replace
 
-from halfstep.studies.ledger import Ledger
-from halfstep.studies.search.ending import Ending
+from halfstep.studies.search.ledger import Ledger
 from halfstep.studies.search.opening import opening
 from halfstep.studies.search.plan import Plan, Proposal
+from halfstep.studies.search.refinement import Refinement
 from halfstep.studies.search.settings import Edge
 
 SHORTER = 16
@@ -36,7 +36,7 @@ def piloted(ledger: Ledger) -> Iterator[list[Proposal]]:
     for _ in range(MOST_ROUNDS):
         yield [replace(proposal, steps=short.steps) for proposal in proposals]
         scout = Ledger(short, ledger.entries)
-        proposals = Ending(scout).next_round()
+        proposals = Refinement(scout).next_round()
         if not proposals or proposals[0].purpose not in ("widen", "narrow"):
             break
     if (edge := scout.evidence.gamma_div) is None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from halfstep.studies.results import Purpose
 from halfstep.studies.search.lattice import Lattice
 from halfstep.studies.search.settings import Search
-from halfstep.studies.trials import Traits
+from halfstep.studies.search.tasks import Traits
 
 SHARP_TOLERANCE, ROUGH_TOLERANCE = 0.01, 0.25
 

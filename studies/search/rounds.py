@@ -4,13 +4,18 @@ import math
 from collections.abc import Iterator
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies.baseline import FIRST_PROBES, PROBE_STEP_SIZES, next_probe, repeatable
-from halfstep.studies.ledger import Ledger
+from halfstep.studies.analysis.baseline import (
+    FIRST_PROBES,
+    PROBE_STEP_SIZES,
+    next_probe,
+    repeatable,
+)
+from halfstep.studies.analysis.verdict import fell
 from halfstep.studies.search import pilot
-from halfstep.studies.search.ending import Ending
+from halfstep.studies.search.ledger import Ledger
 from halfstep.studies.search.opening import opening
 from halfstep.studies.search.plan import Proposal
-from halfstep.studies.verdict import fell
+from halfstep.studies.search.refinement import Refinement
 
 Rounds = Iterator[list[Proposal]]
 
@@ -48,7 +53,7 @@ def rounds(ledger: Ledger) -> Rounds:
 
 def _search(ledger: Ledger) -> Rounds:
     yield from pilot.piloted(ledger) if pilot.worthwhile(ledger.plan) else opening(ledger)
-    while ledger.plan.search.refine and (proposals := Ending(ledger).next_round()):
+    while ledger.plan.search.refine and (proposals := Refinement(ledger).next_round()):
         yield proposals
 
 

@@ -9,7 +9,7 @@ from halfstep.optimizers.problems import row_losses
 from halfstep.optimizers.problems.least_squares import LeastSquares
 from halfstep.optimizers.problems.models import Linear
 from halfstep.optimizers.problems.table import Table
-from halfstep.studies.builtin.problems import BUILTIN
+from halfstep.studies.settings.problems import BUILTIN
 
 
 @pytest.fixture(params=PROBLEMS, scope="module")

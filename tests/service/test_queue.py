@@ -16,7 +16,7 @@ from halfstep.service.db.tables import jobs
 from halfstep.service.errors import NotFoundError
 from halfstep.service.jobs import attempt
 from halfstep.service.jobs.attempt import Heartbeat, run_attempt
-from halfstep.studies.context import Context
+from halfstep.studies.driver.context import Context
 from halfstep.studies.results import Progress
 
 

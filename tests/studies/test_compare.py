@@ -5,7 +5,7 @@ import pytest
 from halfstep.optimizers import minimize
 from halfstep.optimizers.catalog import OPTIMIZERS
 from halfstep.studies import InputError, tune
-from halfstep.studies.storage import open_store
+from halfstep.studies.storage.store import open_store
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import optuna
 import pytest
 
 from halfstep.studies import InputError, tune
-from halfstep.studies.storage import open_store
+from halfstep.studies.storage.store import open_store
 
 QUADRATIC = {"name": "quadratic", "eigenvalues": [1e-3, 1]}
 

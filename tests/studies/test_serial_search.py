@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from halfstep.studies import tune
-from halfstep.studies.ledger import Entry, Ledger
-from halfstep.studies.losses import summarise
-from halfstep.studies.search.ending import Ending
+from halfstep.studies.analysis.losses import summarise
+from halfstep.studies.search.ledger import Entry, Ledger
 from halfstep.studies.search.plan import Plan, Proposal
+from halfstep.studies.search.refinement import Refinement
 from halfstep.studies.search.settings import Edge
-from halfstep.studies.trials import Task, Traits
+from halfstep.studies.search.tasks import Task, Traits
 
 SERIAL = {"name": "edge", "width": 1}
 
@@ -109,7 +109,7 @@ def test_a_stopped_run_that_is_left_without_a_verdict_is_not_proposed_again():
 
     work(0.5)
     work(1.0)
-    while (proposals := Ending(ledger).next_round()) and len(ledger.entries) < 30:
+    while (proposals := Refinement(ledger).next_round()) and len(ledger.entries) < 30:
         work(proposals[0].step_size)
     stopped = [entry for entry in ledger.entries if entry.rungs[-1].ending == "stopped"]
     assert [ledger.verdict(entry) for entry in stopped] == ["pruned"]

@@ -8,7 +8,7 @@ from curves import descent
 from optuna_dashboard import get_note
 
 from halfstep.studies import InputError, tune
-from halfstep.studies.storage import open_store
+from halfstep.studies.storage.store import open_store
 
 
 @pytest.fixture

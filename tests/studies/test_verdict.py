@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from halfstep.studies.baseline import Baseline
-from halfstep.studies.losses import summarise
-from halfstep.studies.verdict import Run, judge
+from halfstep.studies.analysis.baseline import Baseline
+from halfstep.studies.analysis.losses import summarise
+from halfstep.studies.analysis.verdict import Run, judge
 
 FALLS = [1 / k for k in range(2, 52)]
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from halfstep.studies.builtin.runner import LaneRunner
-from halfstep.studies.context import Context
+from halfstep.studies.driver.context import Context
+from halfstep.studies.runners.builtin.runner import LaneRunner
 from halfstep.studies.spec import Spec
 
 

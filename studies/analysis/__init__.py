@@ -1,0 +1,1 @@
+"""Curves, verdicts and the recommendation: pure functions of trials."""

@@ -1,1 +1,0 @@
-"""Trials of users' own training: commands, callables and models."""

@@ -1,0 +1,155 @@
+"""Searches other hyperparameters with Optuna's samplers, and the step size for each setting."""
+
+import json
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from optuna import distributions, samplers
+
+from halfstep.optimizers.errors import InputError
+from halfstep.optimizers.settings import unknown
+from halfstep.studies.driver.loop import part_of, run_study
+from halfstep.studies.driver.study import quiet_study
+from halfstep.studies.results import StudyResult
+from halfstep.studies.runners.builtin.runner import LaneRunner
+from halfstep.studies.settings.space import Hyperparameters, Range
+from halfstep.studies.spec import Spec
+
+PENALTIES = {"l2", "l1", "radius"}
+"""Less of these always lowers the training loss, so only held-out rows can choose them."""
+OF_THE_PROBLEM = {"l2", "l1", "hidden", "activation", "standardize", "intercept"}
+"""Any other setting of a problem changes what its loss means."""
+
+
+class Tried(NamedTuple):
+    """One setting, its study, and the loss that it is ranked by."""
+
+    setting: dict[str, Any]
+    result: StudyResult
+    score: float
+
+
+class _Grid(samplers.GridSampler):
+    def after_trial(self, *args: Any, **kwargs: Any) -> None:
+        """Optuna's own stops `study.optimize` after the last point, and raises under ask/tell."""
+
+
+def check_space(runner: LaneRunner, settings: Hyperparameters) -> None:
+    """Refuse names that the spec lacks, values that it cannot take, and unvalidated penalties."""
+    for name, allowed in settings.space.items():
+        place = f"hyperparameters.space.{name}"
+        if _path(runner.spec, name)[-1] in PENALTIES and runner.spec.validation is None:
+            rule = "the training loss always prefers the weakest penalty; set validation, say 0.2"
+            raise InputError(rule, place)
+        for value in allowed.extremes:
+            try:
+                spec = _with(runner.spec, {name: value})
+                runner.variant(spec, replace(runner.context, notes=[]))
+            except InputError as error:
+                raise InputError(error.faults[0].message, place) from None
+
+
+def search_settings(runner: LaneRunner, settings: Hyperparameters) -> StudyResult:
+    """The study of the best setting, with the whole ranking in `details["settings"]`."""
+    check_space(runner, settings)
+    spec, context = runner.spec, runner.context
+    space = {name: _distribution(spec, name, allowed) for name, allowed in settings.space.items()}
+    outer = quiet_study(_sampler(settings, space, spec.seed))
+    tried: dict[str, Tried] = {}
+    for index in range(settings.count):
+        trial = outer.ask(space)
+        key = json.dumps(trial.params)
+        if key not in tried:
+            tried[key] = _try(runner, _setting(settings, trial.params), index, settings.count)
+        trial.set_user_attr("recommended", tried[key].result.recommended)
+        ended = outer.tell(trial, tried[key].score)
+        if context.store:
+            context.store.save(context.name, [ended])
+    return _result(spec, sorted(tried.values(), key=lambda entry: entry.score))
+
+
+def _try(base: LaneRunner, setting: dict[str, Any], index: int, of: int) -> Tried:
+    spec = _with(base.spec, setting)
+    context = replace(part_of(base.context, f"setting-{index}", index, of), notes=[])
+    result = run_study(spec, base.variant(spec, context), context)
+    score = result.details.get("held_out_loss") if spec.validation else result.loss.at_recommended
+    return Tried(setting, result, math.inf if score is None else score)
+
+
+def _result(spec: Spec, ranking: list[Tried]) -> StudyResult:
+    best = ranking[0]
+    rows = [
+        {
+            "setting": entry.setting,
+            "loss": entry.result.loss.at_recommended,
+            "held_out_loss": entry.result.details.get("held_out_loss"),
+            **entry.result.model_dump(include={"recommended", "gamma_div", "optuna_study"}),
+        }
+        for entry in ranking
+    ]
+    chosen = ", ".join(f"{name} = {_shown(value)}" for name, value in best.setting.items())
+    measure = "held-out" if spec.validation else "training"
+    lead = f"Of {len(ranking)} settings, {chosen} has the lowest {measure} loss. "
+    return best.result.model_copy(
+        update={
+            "reason": (lead if best.result.recommended else "") + best.result.reason,
+            "trials": sum(entry.result.trials for entry in ranking),
+            "total_steps": sum(entry.result.total_steps for entry in ranking),
+            "details": {**best.result.details, "setting": best.setting, "settings": rows},
+        }
+    )
+
+
+def _shown(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else json.dumps(value)
+
+
+def _path(spec: Spec, name: str) -> tuple[str, ...]:
+    """Where a hyperparameter sits in the spec. `beta` is short for `optimizer.beta`."""
+    stored = spec.stored()
+    fields = {
+        "problem": OF_THE_PROBLEM & set(stored["problem"]),
+        "constraint": set(stored["constraint"] or ()) - {"name"},
+        "optimizer": set(stored["optimizer"]) - {"name", "step_size"},
+    }
+    paths: dict[str, tuple[str, ...]] = {"batch_size": ("batch_size",)}
+    for part, names in fields.items():
+        for field in sorted(names):
+            paths[field] = paths[f"{part}.{field}"] = (part, field)
+    if name not in paths:
+        known = [key for key in paths if "." not in key]
+        raise InputError(unknown("hyperparameter", name, known), "hyperparameters.space")
+    return paths[name]
+
+
+def _with(spec: Spec, setting: dict[str, Any]) -> Spec:
+    fields: dict[str, Any] = {**spec.stored(), "hyperparameters": None}
+    for name, value in setting.items():
+        *part, field = _path(spec, name)
+        (fields[part[0]] if part else fields)[field] = value
+    return Spec.parse(fields)
+
+
+def _distribution(spec: Spec, name: str, allowed: Range) -> distributions.BaseDistribution:
+    if allowed.low is None or allowed.high is None:
+        # As JSON, since Optuna takes only scalars and a network's layers are a list.
+        return distributions.CategoricalDistribution(list(map(json.dumps, allowed.extremes)))
+    low: Any = _with(spec, {name: allowed.low}).stored()
+    for key in _path(spec, name):
+        low = low[key]
+    if isinstance(low, int):
+        return distributions.IntDistribution(low, int(allowed.high), log=allowed.log)
+    return distributions.FloatDistribution(allowed.low, allowed.high, log=allowed.log)
+
+
+def _setting(settings: Hyperparameters, params: dict[str, Any]) -> dict[str, Any]:
+    return {k: json.loads(v) if settings.space[k].values else v for k, v in params.items()}
+
+
+def _sampler(settings: Hyperparameters, space: dict[str, Any], seed: int) -> samplers.BaseSampler:
+    if settings.on_grid:
+        return _Grid({name: listed.choices for name, listed in space.items()}, seed=seed)
+    if settings.sampler == "random":
+        return samplers.RandomSampler(seed)
+    return samplers.TPESampler(n_startup_trials=max(settings.count // 3, 3), seed=seed)

@@ -1,0 +1,1 @@
+"""Ways to run trials, behind one interface."""

@@ -1,0 +1,108 @@
+"""Builds a spec's problem, and keeps what a spec that differs a little can use again."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from halfstep.optimizers.catalog import Constraint
+from halfstep.optimizers.errors import Fault, InputError
+from halfstep.optimizers.problems.base import Problem
+from halfstep.optimizers.problems.models import Linear
+from halfstep.optimizers.problems.penalty import Penalised
+from halfstep.optimizers.problems.settings import Function
+from halfstep.optimizers.problems.table import Table
+from halfstep.studies.driver.context import Context
+from halfstep.studies.settings.problems import Data, MatrixCompletion, Model
+
+if TYPE_CHECKING:
+    from halfstep.studies.spec import Spec
+
+Kept = TypeVar("Kept")
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A problem to train on, and what goes with it."""
+
+    problem: Problem
+    constraint: Constraint | None
+    held_out: Problem | None = None
+    """The loss on the rows that training does not see, without penalties."""
+    report: dict[str, Any] | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def workload_of(spec: "Spec", context: Context) -> Workload:
+    """The spec's problem. A job's data is read once, however many specs it tries."""
+    settings = spec.problem
+    if isinstance(settings, Function):
+        if spec.validation:
+            raise InputError(f"{settings.name} has no rows of data to hold out", "validation")
+        return Workload(settings.build(), spec.constraint or settings.own_constraint())
+    assert isinstance(settings, Model | MatrixCompletion)
+    data, (problem, *held_out) = _fitted(context, settings, spec.validation, spec.seed)
+    if isinstance(settings, Model) and (settings.l2 or settings.l1):
+        assert isinstance(problem, Linear)
+        weights = problem.weights.astype(np.float64)
+        problem = Penalised(problem, settings.l2 * weights, settings.l1 * weights)
+    notes = [*data.notes, *_cautions(settings, spec.constraint)]
+    return Workload(problem, spec.constraint, next(iter(held_out), None), data.report, notes)
+
+
+def _fitted(
+    context: Context, settings: Model | MatrixCompletion, share: float | None, seed: int
+) -> tuple[Data, list[Problem]]:
+    """The data, with the loss on its training rows and then on any that are held out."""
+    reading = settings.model_dump_json(exclude={"l2", "l1", "hidden", "activation"})
+    with _under_problem():
+        data = _keep(context, reading, lambda: settings.read(context.dataset(settings.dataset)))
+    tables = _keep(context, (reading, share, seed), lambda: _split(data.table, share, seed))
+    fitting = "model", settings.model_dump_json(exclude={"l2", "l1"}), share, seed
+    with _under_problem():
+        return data, _keep(
+            context, fitting, lambda: [settings.model(table, data.shape, seed) for table in tables]
+        )
+
+
+def _keep(context: Context, key: Hashable, make: Callable[[], Kept]) -> Kept:
+    if key not in context.kept:
+        context.kept[key] = make()
+    kept: Kept = context.kept[key]
+    return kept
+
+
+def _split(table: Table, share: float | None, seed: int) -> list[Table]:
+    """The rows to train on, and then any to hold out."""
+    if not share:
+        return [table]
+    held = round(table.rows * share)
+    if not 0 < held < table.rows:
+        raise InputError(f"{share:g} of {table.rows:,} rows leaves one side empty", "validation")
+    order = np.random.default_rng(seed).permutation(table.rows)
+    return [table.part(np.sort(order[held:])), table.part(np.sort(order[:held]))]
+
+
+def _cautions(settings: Model | MatrixCompletion, constraint: Constraint | None) -> Iterator[str]:
+    if isinstance(settings, MatrixCompletion) and constraint is None:
+        yield "With no constraint the unknown entries stay at 0; a nuclear_ball fills them in."
+    if isinstance(settings, Model) and settings.intercept and constraint is not None:
+        yield (
+            f"The {constraint.name} holds all of x, the intercept too. "
+            "Set the problem's intercept to false to fit without one."
+        )
+
+
+@contextmanager
+def _under_problem() -> Iterator[None]:
+    """Name the fields of the reader's errors as a spec does."""
+    try:
+        yield
+    except InputError as error:
+        first, *more = [
+            Fault(f"problem.{fault.field.removeprefix('problem.') or 'dataset'}", fault.message)
+            for fault in error.faults
+        ]
+        raise InputError(first.message, first.field, tuple(more)) from None

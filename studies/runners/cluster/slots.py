@@ -1,0 +1,159 @@
+"""Keeps some of a cluster's slots busy with one piece of work, applied to many items."""
+
+import pickle
+import queue
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Mapping
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+from distributed import Client, Future, KilledWorker
+
+from halfstep.optimizers.errors import HalfstepError, InputError
+from halfstep.studies.runners.cluster.worker import Work
+from halfstep.studies.runners.code import Cancelled
+
+Item = TypeVar("Item")
+Resources = Mapping[str, float]
+
+POLL_SECONDS = 0.1
+CENSUS_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Lost:
+    """In place of a result: every worker that tried this item died."""
+
+    message: str
+
+
+class Slots:
+    """Runs `work(item, cancelled)` on workers that have `resources`.
+
+    None means one GPU if any worker offers them. `on_wait` hears why nothing can run, or None.
+    """
+
+    def __init__(
+        self,
+        client: Client,
+        work: Work,
+        resources: Resources | None,
+        on_wait: Callable[[str | None], None],
+    ) -> None:
+        self._client, self._resources, self._on_wait = client, resources, on_wait
+        self._address = client.scheduler.address
+        self._key = uuid.uuid4().hex
+        self._call = _caller(version("halfstep"))
+        self._served: dict[str, float] = {}
+        self._census_due = 0.0
+        self._pickled = pickle.dumps(work)
+
+    def map(
+        self, items: Iterable[Item], width: int, cancelled: Cancelled
+    ) -> Generator[tuple[Item, Any]]:
+        """Yield each item with its result, `width` at a time. Closing this ends what runs."""
+        waiting = deque(items)
+        running: dict[Future, tuple[Item, float]] = {}
+        done: queue.SimpleQueue[Future] = queue.SimpleQueue()
+        try:
+            while (waiting or running) and not cancelled():
+                self._take_census()
+                while waiting and len(running) < width and self._resources is not None:
+                    item = waiting.popleft()
+                    running[self._submit(item, done.put)] = item, time.monotonic()
+                try:
+                    future = done.get(timeout=POLL_SECONDS)
+                except queue.Empty:
+                    continue
+                item, submitted = running.pop(future)
+                performed, result = self._result(future)
+                if performed:
+                    yield item, result
+                else:
+                    self._serve(result, submitted)
+                    waiting.appendleft(item)
+        except (OSError, CancelledError) as error:
+            raise HalfstepError(f"lost the Dask scheduler at {self._address}: {error}") from None
+        finally:
+            for future in running:
+                future.release()
+
+    def close(self) -> None:
+        """Free the workers' memory."""
+        with suppress(OSError):
+            if self._served and (present := self._served.keys() & self._workers().keys()):
+                self._client.run(
+                    self._call, "forget", self._key, workers=list(present), on_error="ignore"
+                )
+
+    def _workers(self) -> dict[str, dict[str, Any]]:
+        if self._client.status != "running":
+            raise OSError("the connection closed")
+        info = self._client.sync(self._client.scheduler.identity, n_workers=-1)
+        return dict(info["workers"])
+
+    def _take_census(self) -> None:
+        if time.monotonic() < self._census_due:
+            return None
+        self._census_due = time.monotonic() + CENSUS_SECONDS
+        offers = [worker["resources"] for worker in self._workers().values()]
+        if offers and self._resources is None:
+            self._resources = {"GPU": 1} if any(offer.get("GPU") for offer in offers) else {}
+        needs = (self._resources or {}).items()
+        if any(all(offer.get(name, 0) >= amount for name, amount in needs) for offer in offers):
+            return self._on_wait(None)
+        wanted = "".join(f" with {name}={amount:g}" for name, amount in needs)
+        return self._on_wait(f"waiting for a Dask worker{wanted} at {self._address}")
+
+    def _submit(self, item: object, on_done: Callable[[Future], None]) -> Future:
+        # Pickled here, so that the scheduler needs no halfstep to read it.
+        arguments = ("perform", self._key, pickle.dumps(item))
+        name = f"halfstep-{uuid.uuid4().hex}"
+        future = self._client.submit(self._call, *arguments, key=name, resources=self._resources)
+        future.add_done_callback(on_done)
+        return future
+
+    def _result(self, future: Future) -> tuple[bool, Any]:
+        try:
+            performed, result = future.result()
+        except KilledWorker as error:
+            return True, Lost(f"each worker that ran it died, the last {error.last_worker.address}")
+        except ImportError as error:
+            raise InputError(str(error), "cluster") from None
+        finally:
+            future.release()
+        return performed, result
+
+    def _serve(self, worker: str, missed_at: float) -> None:
+        """Send the work to a worker that lacked it, unless it has been sent since."""
+        if self._served.get(worker, 0.0) < missed_at:
+            keep = ("keep", self._key, self._pickled)
+            self._client.run(self._call, *keep, workers=[worker], on_error="ignore")
+            self._served[worker] = time.monotonic()
+
+
+def _caller(ours: str) -> Callable[..., Any]:
+    # A local function is pickled whole, so it runs even where halfstep is missing or different.
+    def call(name: str, *arguments: object) -> Any:
+        import importlib.metadata
+
+        import distributed
+
+        try:
+            theirs = f"halfstep {importlib.metadata.version('halfstep')}"
+        except importlib.metadata.PackageNotFoundError:
+            theirs = "no halfstep"
+        if theirs != f"halfstep {ours}":
+            address = distributed.get_worker().address
+            raise ImportError(
+                f"the worker at {address} has {theirs}; install halfstep {ours} there"
+            )
+        module = importlib.import_module("halfstep.studies.runners.cluster.worker")
+        return getattr(module, name)(*arguments)
+
+    return call

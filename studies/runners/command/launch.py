@@ -1,0 +1,153 @@
+"""From a spec's command to its runner, refusing what can be refused before any trial."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from halfstep.optimizers.errors import InputError
+from halfstep.optimizers.settings import unknown
+from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.driver.context import Context
+from halfstep.studies.runners.code import CodeRunner, in_threads
+from halfstep.studies.runners.command.devices import DevicePool, visible_devices
+from halfstep.studies.runners.command.script import PLACEHOLDERS, Script
+from halfstep.studies.runners.command.workspace import Workspace, survey
+from halfstep.studies.search.tasks import Task
+from halfstep.studies.settings.code import Command, Launch
+
+if TYPE_CHECKING:
+    from halfstep.studies.spec import Spec
+
+
+class CommandRunner(CodeRunner):
+    """Runs `search.width` trials of a command at once."""
+
+    def __init__(self, asked: Command, spec: "Spec", context: Context) -> None:
+        command = _located(_permitted(asked, context))
+        width = spec.search.width or 1
+        _check_placeholders(command)
+        if not context.cluster:
+            _check_program(command)
+        script = Script(
+            command,
+            _workspace(command, context),
+            context.folder,
+            _pool(command, context, width),
+            threads=max((os.cpu_count() or 1) // width, 1) if width > 1 else None,
+        )
+        super().__init__(script, spec, context, partial(in_threads, width))
+        # A step size that would show in any printed loss; a command without one gets less doubt.
+        self._telling = 1e6 if command.uses("step_size") else 0.05
+        self._outcomes: dict[float, tuple[object, ...]] = {}
+
+    def run(self, tasks: Sequence[Task]) -> Generator[tuple[Task, Losses]]:
+        with closing(super().run(tasks)) as results:
+            for task, losses in results:
+                yield task, losses
+                if not task.max_losses and losses.ending != "failed":
+                    self._outcomes[task.step_size] = losses.ending, losses.mean, losses.final
+                    self._refuse_indifference()
+
+    def _refuse_indifference(self) -> None:
+        """The search spots a loss that falls regardless; this spots one that stands still."""
+        low, high = min(self._outcomes), max(self._outcomes)
+        (ending, *_), *others = set(self._outcomes.values())
+        if low <= 1e-3 and high >= self._telling and ending == "complete" and not others:
+            raise InputError(
+                f"the loss ignores the step size: it was the same from {low:.2g} to {high:.2g}. "
+                "Check that the step size reaches the optimizer"
+            )
+
+
+def _permitted(asked: Command, context: Context) -> Command:
+    """A server runs only what its config.toml names, and a request may not alter how."""
+    if context.config is None:
+        if asked.command:
+            raise InputError("only a server has named commands; give argv", "problem.command")
+        return asked
+    for name in Launch.model_fields:
+        if getattr(asked, name):
+            rule = "a server runs only the commands in its config.toml: name one in `command`"
+            raise InputError(rule, f"problem.{name}")
+    commands = context.config.get("commands", {})
+    if not commands:
+        raise InputError("this server's config.toml names no command", "problem.command")
+    if asked.command not in commands:
+        raise InputError(unknown("command", asked.command, commands), "problem.command")
+    table = commands[asked.command]
+    if not table.get("cwd"):
+        raise InputError(f"config.toml gives {asked.command!r} no cwd", "problem.command")
+    reading = asked.model_dump(exclude={"command"}, exclude_defaults=True)
+    if asked.timeout and table.get("timeout"):
+        reading["timeout"] = min(asked.timeout, table["timeout"])
+    cwd = (context.home or Path()) / Path(table["cwd"]).expanduser()
+    return Command.parse({**table, **reading, "cwd": str(cwd)})
+
+
+def _located(command: Command) -> Command:
+    cwd = Path(command.cwd or "").expanduser().absolute()
+    if not cwd.is_dir():
+        raise InputError(f"there is no folder {cwd}", "problem.cwd")
+    return command.model_copy(update={"cwd": str(cwd)})
+
+
+def _check_placeholders(command: Command) -> None:
+    """A command may take its step size from the environment, but `{lr}` is surely a slip."""
+    if command.uses("step_size") or any("HALFSTEP_STEP_SIZE" in word for word in command.words):
+        return
+    for word in command.words:
+        found = re.fullmatch(r"(?:\S*=)?\{([\w-]+)\}", word)
+        if found and found[1] not in PLACEHOLDERS:
+            message = (
+                f"the command never uses the step size: write {{step_size}} for {{{found[1]}}}"
+            )
+            raise InputError(message, "problem.argv")
+
+
+def _check_program(command: Command) -> None:
+    program, cwd = command.argv[0], Path(command.cwd or "")
+    path = command.env.get("PATH", os.environ.get("PATH", os.defpath))
+    folders = os.pathsep.join(str(cwd / folder) for folder in path.split(os.pathsep))
+    if shutil.which(cwd / program if os.sep in program else program, path=folders):
+        return
+    hint = ""
+    if os.path.isfile(cwd / program):  # noqa: PTH113
+        hint = f"; name its interpreter too, as in: python {program}"
+    elif re.fullmatch(r"\w+=\S*", program):
+        hint = f"; no shell reads the command, so set a variable with: env {program}"
+    elif " " in program:
+        hint = "; no shell reads the command, so give each word apart, or use sh -c"
+    raise InputError(f"cannot find a program {program!r} to run{hint}", "problem.argv")
+
+
+def _workspace(command: Command, context: Context) -> Workspace:
+    root = Path(command.cwd or "").resolve()
+    if command.in_place:
+        return Workspace(root)
+    ours = [path for path in (context.home, context.folder) if path]
+    return survey(root, command.words, command.link, ours)
+
+
+def _pool(command: Command, context: Context, width: int) -> DevicePool | None:
+    """A lone trial sees every GPU, as it does by hand, unless some were listed for the pool."""
+    if context.cluster:
+        return None
+    listed = command.devices or [str(name) for name in (context.config or {}).get("devices", ())]
+    devices = listed or (visible_devices() if width > 1 else [])
+    if not devices:
+        if command.uses("device"):
+            raise InputError("the command uses {device}; list some", "problem.devices")
+        return None
+    if len(devices) < width:
+        context.notes.append(
+            f"At most {len(devices)} trials ran at once, one to a device. "
+            "To share a device, list it twice, as in --devices 0,0."
+        )
+    home = context.home or Path(tempfile.gettempdir(), f"halfstep-{Path.home().name}")
+    return DevicePool(devices, home / "devices")

@@ -1,0 +1,102 @@
+"""Runs a model's trials: in lanes where it can, and otherwise one after another."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice, takewhile
+from typing import Any
+
+import torch
+
+from halfstep.studies.analysis.baseline import PROBE_STEP_SIZES
+from halfstep.studies.driver.context import Context
+from halfstep.studies.runners.code import Cancelled, CodeRunner, RunOutput, Runs, UserCode
+from halfstep.studies.runners.function import Function
+from halfstep.studies.runners.pytorch.fitting import Fitting, Unfit, fit
+from halfstep.studies.runners.pytorch.lanes import Lanes
+from halfstep.studies.runners.pytorch.training import ModelTraining
+from halfstep.studies.runners.stream import LossStream
+from halfstep.studies.search.settings import Edge
+from halfstep.studies.search.tasks import Task
+from halfstep.studies.spec import Spec
+
+WIDTH = 16
+"""For the searches that have many trials to propose at once anyway."""
+SPAN = 2.0**40
+"""The widest ratio of step sizes in one call, within which no lane overflows for another's sake."""
+
+
+class ModelRunner(CodeRunner):
+    """Making one takes a step, so that a fault in the caller's code is raised as it is."""
+
+    def __init__(self, training: ModelTraining, spec: Spec, context: Context) -> None:
+        super().__init__(Function(training.losses), spec, context, self._in_lanes)
+        width = 1 if isinstance(spec.search, Edge) else WIDTH
+        self.traits = replace(self.traits, width=width, guess=training.rates.guess_edge())
+        self._training = training
+        self._most = training.loop.lanes or 1024
+        self._widest = 1
+        self._obstacle: str | None = None
+        training.rates.check_schedule(spec.steps)
+        with closing(training.losses(PROBE_STEP_SIZES[0], spec.seed, 1)) as losses:
+            next(losses)
+        context.notes.extend(filter(None, [*training.rates.notes(), training.objective.reading]))
+
+    def details(self) -> dict[str, Any]:
+        """The most trials that ran side by side, and what kept them from it."""
+        return {"lanes": self._widest, "why_serial": self._obstacle}
+
+    @cached_property
+    def _fitting(self) -> Fitting | None:
+        try:
+            return fit(self._training, self._spec.seed)
+        except Exception as error:
+            self._give_up_lanes(error)
+            return None
+
+    def _in_lanes(self, serial: UserCode, tasks: Sequence[Task], cancelled: Cancelled) -> Runs:
+        waiting = sorted(tasks, key=lambda task: (task.seed, task.step_size))
+        while waiting:
+            group = self._next_group(waiting)
+            runs = [serial(group[0], cancelled)] if len(group) == 1 else self._try(group, cancelled)
+            yield from zip(group, runs, strict=False)
+            del waiting[: len(runs)]
+
+    def _next_group(self, waiting: list[Task]) -> list[Task]:
+        first = waiting[0]
+        seed, top = first.seed, first.step_size * SPAN
+        alike = takewhile(lambda task: task.seed == seed and task.step_size <= top, waiting)
+        group = list(islice(alike, self._most))
+        if len(group) == 1 or self._fitting is None:
+            return [first]
+        return group[: max(self._fitting.room(self._training.device), 1)]
+
+    def _try(self, tasks: list[Task], cancelled: Cancelled) -> list[RunOutput]:
+        """The runs of `tasks`; or none, having made sure that the next group is smaller."""
+        try:
+            runs = self._side_by_side(tasks, cancelled)
+        except (torch.OutOfMemoryError, MemoryError):
+            self._most = len(tasks) // 2
+            return []
+        except Exception as error:
+            # It may be one lane's fault, and only a serial run can say whose.
+            self._give_up_lanes(error)
+            return []
+        self._widest = max(self._widest, len(tasks))
+        return runs
+
+    def _side_by_side(self, tasks: list[Task], cancelled: Cancelled) -> list[RunOutput]:
+        assert self._fitting is not None
+        limits = [min(task.steps, task.max_losses or task.steps) for task in tasks]
+        streams = [LossStream(replace(t, max_losses=n)) for t, n in zip(tasks, limits, strict=True)]
+        with self._training.trial(tasks[0].seed) as batches:
+            lanes = Lanes(self._training, [t.step_size for t in tasks], self._fitting.changing)
+            while not all(stream.ending for stream in streams) and not cancelled():
+                for stream, loss in zip(streams, lanes.step(next(batches)), strict=True):
+                    stream.add(loss)
+        return [RunOutput(stream.losses()) for stream in streams]
+
+    def _give_up_lanes(self, error: Exception) -> None:
+        kind = "" if isinstance(error, Unfit) else f"under vmap, {type(error).__name__}: "
+        self._most, self._obstacle = 1, f"{kind}{error}"[:300]

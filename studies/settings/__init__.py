@@ -1,0 +1,1 @@
+"""The parts of a spec that name a problem or other hyperparameters."""

@@ -1,0 +1,1 @@
+"""Trials at rest, in Optuna's own tables."""

@@ -1,0 +1,118 @@
+import os
+from dataclasses import replace
+
+import pytest
+from scripts import EDGE, PYTHON
+
+from halfstep.optimizers.errors import InputError
+from halfstep.studies.kinds.jobs import check
+from halfstep.studies.runners.command import workspace
+from halfstep.studies.search.tasks import Task
+
+RESUMES = """
+    x = float(open({path}).read()) if os.path.exists({path}) else 1.0
+    for _ in range(100):
+        print("loss", 5 * x * x)
+        x -= lr * 10 * x
+        open({path}, "w").write(repr(x))
+"""
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("own", [None, "3.0"])
+def test_a_script_that_resumes_gets_the_right_edge_and_harms_nothing(project, own):
+    body = RESUMES.format(path="'model.pt'")
+    project.spec(body)
+    if own:
+        (project.path / "model.pt").write_text(own)
+    before = contents(project.path)
+    result = project.tune(body)
+    assert result.largest_stable <= EDGE <= result.gamma_div <= 1.25 * EDGE
+    assert result.loss.start == pytest.approx(45 if own else 5)
+    assert contents(project.path) == before
+    assert not list(project.job.glob("scratch*"))
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "'../checkpoints/model.pt'",
+        "'linked_folder/model.pt'",
+        "'linked_file'",
+        "'link_inside'",
+        "os.path.dirname(os.path.abspath(__file__)) + '/model.pt'",
+        "sys.argv[2].removeprefix('--out=')",
+        "os.environ['PWD'] + '/model.pt'",
+    ],
+)
+def test_other_ways_to_reach_a_checkpoint_are_safe(project, path):
+    outside = project.path.parent / "checkpoints"
+    outside.mkdir()
+    for folder in (outside, project.path):
+        (folder / "model.pt").write_text("3.0")
+    (project.path / "linked_folder").symlink_to(outside)
+    (project.path / "linked_file").symlink_to(outside / "model.pt")
+    (project.path / "link_inside").symlink_to(project.path / "model.pt")
+    argv = [*PYTHON, f"{project.path}/train.py", "{step_size}", f"--out={project.path}/model.pt"]
+    assert project.trial(RESUMES.format(path=path), argv=argv).peak == 45
+    assert (outside / "model.pt").read_text() == (project.path / "model.pt").read_text() == "3.0"
+
+
+def test_a_write_by_an_absolute_path_is_pointed_out(project):
+    (project.path / "model.pt").write_text("3.0")
+    project.trial(RESUMES.format(path=repr(str(project.path / "model.pt"))))
+    assert "model.pt changed" in project.context.notes[0]
+
+
+@pytest.mark.parametrize("way", ["absolute path", "in place"])
+def test_a_checkpoint_that_no_copy_can_protect_does_not_pass_unnoticed(project, tmp_path, way):
+    path = "model.pt" if way == "in place" else str(tmp_path / "model.pt")
+    # A trial that is stopped may be killed as it saves, so this script saves atomically.
+    save = f"open({path!r} + '~', 'w').write(repr(x)); os.replace({path!r} + '~', {path!r})"
+    body = RESUMES.replace('    open({path}, "w").write(repr(x))', save).format(path=repr(path))
+    with pytest.raises(InputError, match="started where an earlier one ended"):
+        project.tune(body, in_place=way == "in place")
+
+
+def test_a_neighbour_that_no_source_names_is_still_found(project):
+    (project.path.parent / "data.txt").write_text("7")
+    assert project.trial("report([open(os.path.join(os.pardir, 'data.txt')).read()])").final == 7
+
+
+def test_a_trial_that_runs_again_finds_its_output_folder_empty(project):
+    body = RESUMES.format(path="sys.argv[2] + '/model.pt'")
+    runs = [project.trial(body, more=["{trial_dir}"], task=Task(4, 0.01, 0, 1000)) for _ in "ab"]
+    assert runs[0] == runs[1]
+
+
+def test_environments_are_linked_and_the_home_is_left_out(project):
+    for name in (".git/HEAD", "env/pyvenv.cfg", "state/halfstep.db", "source/model.py"):
+        (project.path / name).parent.mkdir()
+        (project.path / name).touch()
+    os.mkfifo(project.path / "pipe")
+    (project.path / "broken").symlink_to("nowhere")
+    (project.path / "source" / "loop").symlink_to(project.path.parent)
+    home = project.path / "state"
+    project.job = home / "jobs" / "1"
+    project.context = replace(project.context, home=home, folder=project.job)
+    project.trial("print(sorted((e.name, e.is_symlink()) for e in os.scandir()), '\\nloss=1')")
+    listed = [(".git", True), ("env", True), ("source", False), ("train.py", False)]
+    assert project.log().startswith(str(listed))
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MOST_BYTES", 5000), ("MOST_FILES", 5)])
+def test_a_large_folder_is_refused_with_two_ways_on(project, monkeypatch, limit, value):
+    monkeypatch.setattr(workspace, limit, value)
+    (project.path / "data").mkdir()
+    for name in "abcdefgh":
+        (project.path / "data" / name).write_text("4" + " " * 1000)
+    with pytest.raises(InputError, match=r"--link data; .*--in-place"):
+        check(project.spec(), project.context)
+    body = "report([open('data/a').read()]); open('made', 'w').close()"
+    assert project.trial(body, link=["data/"]).final == 4
+    assert not (project.path / "made").exists()
+    assert project.trial(body, in_place=True).final == 4
+    assert (project.path / "made").exists()
