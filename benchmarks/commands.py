@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from halfstep.studies.driver.context import Context
+from halfstep.studies.kinds.jobs import runner_of
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.spec import Spec
 
@@ -43,7 +44,7 @@ def wrapped(argv, folder):
     (folder / "work").mkdir()
     problem = {"name": "command", "argv": [*argv, "{step_size}"], "cwd": str(folder / "work")}
     spec = Spec.parse({"problem": problem})
-    runner = spec.problem.runner(spec, Context(folder=folder))
+    runner = runner_of(spec, Context(folder=folder))
     began, memory, cpu = time.perf_counter(), peak_megabytes(), time.process_time()
     [(_, losses)] = runner.run([Task(0, 0.1, 0, spec.steps)])
     seconds = time.perf_counter() - began

@@ -13,8 +13,8 @@ from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.loop import run_study
 from halfstep.studies.kinds import jobs
 from halfstep.studies.results import Progress
-from halfstep.studies.runners.function import CallableRunner
-from halfstep.studies.spec import Spec
+from halfstep.studies.runners.function import FunctionRunner
+from halfstep.studies.spec import PythonSpec, Spec
 
 IN_MEMORY = "<in memory>"
 
@@ -45,8 +45,8 @@ def tune(
     """
     with surroundings(storage, study_name, on_progress, cluster, resume) as context:
         if callable(spec):
-            parsed = Spec.parse({"problem": {"name": "external", "maximize": maximize}, **fields})
-            return run_study(parsed, CallableRunner(spec, parsed, context), context)
+            parsed = PythonSpec.parse({"problem": {"maximize": maximize}, **fields})
+            return run_study(FunctionRunner(spec, parsed, context), context)
         if maximize:
             raise InputError("is for a function; a command has `problem.maximize`", "maximize")
         given = {**_as_fields({} if spec is None else spec), **fields}
@@ -64,7 +64,7 @@ def surroundings(
 ) -> Iterator[Context]:
     """The context of a job that is called from Python, with its storage open."""
     name = study_name or f"halfstep-{uuid.uuid4().hex[:12]}"
-    context = Context(name, on_progress=on_progress or Context.on_progress, cluster=cluster)
+    context = Context(name=name, on_progress=on_progress or Context.on_progress, cluster=cluster)
     if storage is None:
         yield context
         return

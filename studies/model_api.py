@@ -9,7 +9,7 @@ from halfstep.studies.api import surroundings
 from halfstep.studies.driver.loop import run_study
 from halfstep.studies.results import Progress, StudyResult
 from halfstep.studies.runners.pytorch.settings import Loop
-from halfstep.studies.spec import Spec
+from halfstep.studies.spec import PythonSpec, Spec
 
 if TYPE_CHECKING:
     from torch import Tensor, nn, optim
@@ -58,11 +58,6 @@ def tune_model(
         if "steps" in fields:
             raise InputError("give either epochs or steps", "epochs")
         fields["steps"] = max(loop.epochs * training.feed.epoch() // loop.accumulate, 1)
-    spec = Spec.parse(
-        {"steps": Spec.model_fields["steps"].default, **fields, "problem": "external"}
-    )
+    spec = PythonSpec.parse({"steps": Spec.model_fields["steps"].default, **fields})
     with surroundings(storage, study_name, on_progress, resume=resume) as context:
-        runner = ModelRunner(training, spec, context)
-        result = run_study(spec, runner, context)
-    rates = training.rates.of_groups(result.recommended) if result.recommended else None
-    return result.model_copy(update={"details": {"learning_rates": rates, **runner.details()}})
+        return run_study(ModelRunner(training, spec, context), context)

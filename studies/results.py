@@ -52,7 +52,7 @@ class Shown(Record):
 
     def plot(self: Any, name: str | None = None) -> Any:
         """One of its figures, by default the first, as a Plotly figure."""
-        from halfstep.studies.report import plot
+        from halfstep.studies.report.api import plot
 
         return plot(self, name)
 
@@ -62,7 +62,7 @@ class Shown(Record):
         return answer_html(self)
 
     def _ipython_display_(self: Any) -> None:
-        from halfstep.studies.report import show
+        from halfstep.studies.report.api import show
 
         show(self)
 

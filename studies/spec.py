@@ -12,7 +12,7 @@ from halfstep.optimizers.catalog import CONSTRAINTS, OPTIMIZERS, Constraint, Opt
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import Choice, Named, Settings
 from halfstep.studies.search.settings import SEARCHES, Search
-from halfstep.studies.settings.code import CODE, CodeProblem
+from halfstep.studies.settings.code import CODE, CodeProblem, InPython
 from halfstep.studies.settings.problems import BUILTIN
 from halfstep.studies.settings.space import Hyperparameters
 
@@ -106,6 +106,12 @@ class Spec(Settings):
         return (
             f"This holds for {length} of {self.optimizer.name} on {batch}, from this start point."
         )
+
+
+class PythonSpec(Spec):
+    """The spec of a function or a model, which is handed over in Python and has no name."""
+
+    problem: InPython = Field(default_factory=InPython)
 
 
 def read_spec(path: Path | str) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import json
 import math
 import secrets
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -20,11 +19,11 @@ from halfstep.service.errors import ConflictError, NotFoundError
 from halfstep.service.jobs.queue import Claim
 from halfstep.service.shapes import Asked, Assignment, Told
 from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.driver.budget import Budget
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.study import Study
-from halfstep.studies.runners.code import CodeRunner
 from halfstep.studies.runners.stream import LossStream
-from halfstep.studies.search.tasks import Task
+from halfstep.studies.search.tasks import Task, Traits
 from halfstep.studies.spec import Spec
 
 if TYPE_CHECKING:
@@ -70,7 +69,9 @@ class _Turn:
     def study(self) -> Study:
         if self.replayed is None:
             context = Context(name=self.job["id"], store=self._service.trials)
-            self.replayed = Study(Spec.parse(self.job["spec"]), CodeRunner.traits, context)
+            self.replayed = Study(
+                Spec.parse(self.job["spec"]), Traits(), context, Budget(self.job["started_at"])
+            )
         return self.replayed
 
     @property
@@ -110,8 +111,7 @@ class _Turn:
 
     def store(self) -> None:
         """Save the trials, and the job's progress or its end."""
-        budget = self.study.spec.search.budget or math.inf
-        if self.pending() and time.time() - self.job["started_at"] > budget:
+        if self.pending() and self.study.spent():
             self.study.stop()
         done = not self.pending()
         self.study.save()

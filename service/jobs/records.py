@@ -167,7 +167,7 @@ class Jobs:
 
     def log(self, job_id: str, number: int, tail: int = LOG_BYTES) -> str:
         """The last `tail` bytes that a command printed in one trial."""
-        from halfstep.studies.runners.command.log import log_path
+        from halfstep.studies.runners.log import log_path
 
         files = self._service.files
         path = files.find(files.name(log_path(files.job_folder(self.get(job_id).id), number)))

@@ -24,8 +24,6 @@ class Losses:
     """`stopped`: at the ceiling. `failed`: crashed or timed out. `abandoned`: by the study."""
     steps: int = 0
     """How far the run got, in steps where they are known and otherwise in losses."""
-    spent: int = 0
-    """The steps run for this task: fewer than `steps` if it went on from an earlier task."""
     count: int = 0
     start: float | None = None
     """The loss before the first step, where the runner measures it."""
@@ -51,24 +49,21 @@ def summarise(
     *,
     ending: Ending = "complete",
     start: float | None = None,
-    resumed_at: int = 0,
     message: str | None = None,
 ) -> Losses:
     """Summarise the `losses` seen after `steps`, which ascend from 1 and may have gaps."""
     at, values = np.asarray(steps, dtype=np.int64), np.asarray(losses, dtype=np.float64)
     bad = np.flatnonzero(~np.isfinite(values))
     reached = int(at[bad[0] if bad.size else -1]) if at.size else 0
-    spent = max(reached - resumed_at, 0)
     if bad.size:
         at, values, ending = at[: bad[0]], values[: bad[0]], "not_finite"
     if not values.size:
-        return Losses(ending, reached, spent, start=start, message=message)
+        return Losses(ending, reached, start=start, message=message)
     tail = values[at > at[-1] * (1 - TAIL_SHARE)]
     shown = np.unique(np.searchsorted(at, _curve_steps(int(at[-1]))))
     return Losses(
         ending,
         reached,
-        spent,
         count=values.size,
         start=start,
         final=float(values[-1]),

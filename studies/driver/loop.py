@@ -1,46 +1,60 @@
 """Runs a study's tasks until it has an answer."""
 
 import time
-from contextlib import closing
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.study import Study
-from halfstep.studies.results import Progress, StudyResult
-from halfstep.studies.runners.builtin.runner import LaneRunner
-from halfstep.studies.runners.cluster.connection import on_cluster
-from halfstep.studies.runners.code import CodeRunner
-from halfstep.studies.search.tasks import Runner
-from halfstep.studies.spec import Spec
+from halfstep.studies.results import StudyResult
+from halfstep.studies.runners.cluster.connection import connected
+from halfstep.studies.runners.interface import Cancelled, Results, Runner
+from halfstep.studies.search.tasks import Task
 
 WORTH_SAVING = 0.25
-"""Seconds of lanes' work below which running them again after a kill is cheaper than saving."""
+"""Seconds of cheap trials below which running them again after a kill costs less than saving."""
+
+RunTasks = Callable[[Sequence[Task], Cancelled], Results]
 
 
-def run_study(spec: Spec, runner: Runner, context: Context, *, details: bool = True) -> StudyResult:
+def run_study(runner: Runner, context: Context, *, details: bool = True) -> StudyResult:
     """Find the edge and the recommendation with trials from `runner`."""
-    study = Study(spec, runner.traits, context)
+    study = Study(runner.spec, runner.traits, context)
     try:
-        with on_cluster(runner, study) as placed:
-            conduct(study, placed)
+        with _placed(runner, study) as run:
+            _drive(study, run)
     except InputError as error:
-        printed = runner.last_output if isinstance(runner, CodeRunner) else ""
-        if printed in str(error):
+        if runner.last_output in str(error):
             raise
-        raise InputError(f"{error}\n{printed}") from None
+        raise InputError(f"{error}\n{runner.last_output}") from None
     result = study.result()
-    if not details or not isinstance(runner, LaneRunner):
-        return result
-    added = runner.details()
-    if spec.validation and result.recommended:
-        added["held_out_loss"] = runner.held_out_loss(result.recommended)
+    added = runner.details(result.recommended) if details else {}
     return result.model_copy(update={"details": added})
 
 
-def conduct(study: Study, runner: Runner) -> None:
+@contextmanager
+def _placed(runner: Runner, study: Study) -> Iterator[RunTasks]:
+    """How to run tasks: here, or on the cluster of the study's context."""
+    if not study.context.cluster:
+        yield runner.run
+        return
+
+    def announce(hindrance: str | None) -> None:
+        words = {"message": hindrance} if hindrance else {}
+        study.context.on_progress(study.progress().model_copy(update=words))
+
+    with connected(study.context.cluster) as client:
+        from halfstep.studies.runners.cluster.slots import DaskCluster
+
+        with closing(DaskCluster(client, announce)) as cluster:
+            yield partial(runner.run_on, cluster)
+
+
+def _drive(study: Study, run: RunTasks) -> None:
     """Run the study to its end. Whatever stops it, the trials that have ended are stored."""
-    report, one_by_one = study.context.on_progress, not runner.traits.measures_start
+    report, one_by_one = study.context.on_progress, not study.traits.cheap
     saved = time.monotonic()
     try:
         while tasks := study.pending():
@@ -48,7 +62,7 @@ def conduct(study: Study, runner: Runner) -> None:
                 study.save()
                 saved = time.monotonic()
             report(study.progress())
-            with closing(runner.run(tasks)) as results:
+            with closing(run(tasks, study.spent)) as results:
                 for task, losses in results:
                     study.tell(task, losses)
                     if one_by_one:
@@ -60,13 +74,3 @@ def conduct(study: Study, runner: Runner) -> None:
     except BaseException:
         study.save()
         raise
-
-
-def part_of(context: Context, label: str, index: int, of: int) -> Context:
-    """The context of one of a job's several studies, whose progress is a part of the job's."""
-
-    def report(progress: Progress) -> None:
-        message, fraction = f"{label}: {progress.message}", (index + progress.fraction) / of
-        context.on_progress(progress.model_copy(update={"message": message, "fraction": fraction}))
-
-    return replace(context, name=f"{context.name}/{label}", on_progress=report)

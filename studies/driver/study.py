@@ -1,13 +1,11 @@
 """One study, driven by ask and tell. It runs nothing, so it can be replayed from its trials."""
 
-import time
-from typing import TYPE_CHECKING
-
 import optuna
 from optuna.distributions import FloatDistribution
 
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.driver.answer import answer
+from halfstep.studies.driver.budget import Budget
 from halfstep.studies.driver.context import Context
 from halfstep.studies.results import Progress, Purpose, StudyResult
 from halfstep.studies.search.ledger import Entry, Ledger
@@ -15,10 +13,8 @@ from halfstep.studies.search.plan import Plan, Proposal
 from halfstep.studies.search.rounds import rounds
 from halfstep.studies.search.sampler import SearchSampler
 from halfstep.studies.search.tasks import Task, Traits
+from halfstep.studies.spec import Spec
 from halfstep.studies.storage.recorder import Recorder, state_of, value_of
-
-if TYPE_CHECKING:
-    from halfstep.studies.spec import Spec
 
 STAGES: dict[Purpose, tuple[float, str]] = {
     "baseline": (0.0, "measuring the loss at the start"),
@@ -34,7 +30,9 @@ STAGES: dict[Purpose, tuple[float, str]] = {
 class Study:
     """Hands out tasks and takes their losses. Trials that are stored already are not handed out."""
 
-    def __init__(self, spec: "Spec", traits: Traits, context: Context) -> None:
+    def __init__(
+        self, spec: Spec, traits: Traits, context: Context, budget: Budget | None = None
+    ) -> None:
         self.spec, self.traits, self.context = spec, traits, context
         plan = Plan(spec.search, traits, spec.steps, spec.seed)
         self._ledger = Ledger(plan)
@@ -42,12 +40,12 @@ class Study:
         self._sampler = SearchSampler(plan)
         self._space = FloatDistribution(*spec.search.bounds, log=True)
         self._optuna = quiet_study(self._sampler)
-        self._recorder = Recorder(context, self._ledger, self._space)
+        self._recorder = Recorder(context.store, context.name, self._ledger, self._space)
         self._open: dict[int, Task] = {}
         self._untold: list[Entry] = []
         self._done = self._cut_short = False
         self._stage = Progress()
-        self._began = time.time()
+        self._budget = budget or Budget()
 
     def pending(self) -> list[Task]:
         """The tasks that await their losses: none once the study is done."""
@@ -62,8 +60,7 @@ class Study:
 
     def spent(self) -> bool:
         """Whether the study's budget of time is used up."""
-        budget = self.spec.search.budget
-        return budget is not None and time.time() - self._began > budget
+        return self._budget.seconds_left(self.spec.search) < 0
 
     def stop(self) -> None:
         """End the study with the trials that it has."""

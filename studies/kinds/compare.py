@@ -2,18 +2,20 @@
 
 import math
 from collections import Counter
-from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import Field
 
 from halfstep.optimizers.catalog import OPTIMIZERS, Optimizer
 from halfstep.optimizers.errors import InputError
+from halfstep.optimizers.landscape import landscape
 from halfstep.optimizers.results import Landscape, RunResult
 from halfstep.optimizers.settings import Record
-from halfstep.studies.driver.loop import part_of, run_study
+from halfstep.studies.driver.context import Context
+from halfstep.studies.driver.loop import run_study
 from halfstep.studies.results import Shown, StudyResult
 from halfstep.studies.runners.builtin.runner import LaneRunner
+from halfstep.studies.runners.builtin.single_run import run_once
 
 TARGET = 1e-3
 """The finish line of the race: all but this share of the best progress."""
@@ -65,11 +67,11 @@ def entrants(runner: LaneRunner) -> tuple[list[Optimizer], dict[str, str]]:
     return optimizers, left_out
 
 
-def compare(runner: LaneRunner) -> CompareResult:
+def compare(runner: LaneRunner, context: Context) -> CompareResult:
     """Tune each optimizer that has no step size given, run it, and rank the runs."""
     optimizers, left_out = entrants(runner)
     contenders = [
-        _contend(runner, optimizer, label, index, len(optimizers))
+        _contend(runner, optimizer, label, context.part(label, index, len(optimizers)))
         for index, (optimizer, label) in enumerate(
             zip(optimizers, _labels(optimizers), strict=True)
         )
@@ -84,9 +86,9 @@ def compare(runner: LaneRunner) -> CompareResult:
         left_out=left_out,
         trials=sum(study.trials for study in studies),
         total_steps=sum(study.total_steps for study in studies) + sum(run.steps for run in runs),
-        notes=runner.context.notes,
+        notes=context.notes,
         details=runs[0].details if runs else {},
-        landscape=runner.landscape(runs),
+        landscape=landscape(runner.training, runs),
     )
 
 
@@ -100,17 +102,16 @@ def _labels(optimizers: list[Optimizer]) -> list[str]:
     ]
 
 
-def _contend(base: LaneRunner, optimizer: Optimizer, label: str, index: int, of: int) -> Contender:
-    context = replace(part_of(base.context, label, index, of), notes=[])
+def _contend(base: LaneRunner, optimizer: Optimizer, label: str, context: Context) -> Contender:
     spec = base.spec.model_copy(update={"optimizer": optimizer, "optimizers": None})
     runner, step_size, study = base.variant(spec, context), optimizer.step_size, None
     entry = Contender(label=label, optimizer=optimizer.model_dump(mode="json"))
     if optimizer.tunable and step_size is None:
-        study = run_study(spec, runner, context, details=False)
+        study = run_study(runner, context, details=False)
         step_size = study.recommended
         if step_size is None:
             return entry.model_copy(update={"study": study})
-    run = runner.run_once(step_size, mapped=False)
+    run = run_once(runner, step_size, mapped=False)
     loss = None if run.stop_reason == "diverged" else run.loss
     return entry.model_copy(
         update={"study": study, "run": run, "step_size": step_size, "loss": loss}

@@ -9,10 +9,11 @@ from optuna import distributions, samplers
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
-from halfstep.studies.driver.loop import part_of, run_study
+from halfstep.studies.driver.context import Context
+from halfstep.studies.driver.loop import run_study
 from halfstep.studies.driver.study import quiet_study
 from halfstep.studies.results import StudyResult
-from halfstep.studies.runners.builtin.runner import LaneRunner
+from halfstep.studies.runners.interface import Runner
 from halfstep.studies.settings.space import Hyperparameters, Range
 from halfstep.studies.spec import Spec
 
@@ -35,7 +36,7 @@ class _Grid(samplers.GridSampler):
         """Optuna's own stops `study.optimize` after the last point, and raises under ask/tell."""
 
 
-def check_space(runner: LaneRunner, settings: Hyperparameters) -> None:
+def check_space(runner: Runner, settings: Hyperparameters) -> None:
     """Refuse names that the spec lacks, values that it cannot take, and unvalidated penalties."""
     for name, allowed in settings.space.items():
         place = f"hyperparameters.space.{name}"
@@ -45,15 +46,15 @@ def check_space(runner: LaneRunner, settings: Hyperparameters) -> None:
         for value in allowed.extremes:
             try:
                 spec = _with(runner.spec, {name: value})
-                runner.variant(spec, replace(runner.context, notes=[]))
+                runner.variant(spec, replace(runner.site, notes=[]))
             except InputError as error:
                 raise InputError(error.faults[0].message, place) from None
 
 
-def search_settings(runner: LaneRunner, settings: Hyperparameters) -> StudyResult:
+def search_settings(runner: Runner, settings: Hyperparameters, context: Context) -> StudyResult:
     """The study of the best setting, with the whole ranking in `details["settings"]`."""
     check_space(runner, settings)
-    spec, context = runner.spec, runner.context
+    spec = runner.spec
     space = {name: _distribution(spec, name, allowed) for name, allowed in settings.space.items()}
     outer = quiet_study(_sampler(settings, space, spec.seed))
     tried: dict[str, Tried] = {}
@@ -61,7 +62,8 @@ def search_settings(runner: LaneRunner, settings: Hyperparameters) -> StudyResul
         trial = outer.ask(space)
         key = json.dumps(trial.params)
         if key not in tried:
-            tried[key] = _try(runner, _setting(settings, trial.params), index, settings.count)
+            part = context.part(f"setting-{index}", index, settings.count)
+            tried[key] = _try(runner, _setting(settings, trial.params), part)
         trial.set_user_attr("recommended", tried[key].result.recommended)
         ended = outer.tell(trial, tried[key].score)
         if context.store:
@@ -69,10 +71,9 @@ def search_settings(runner: LaneRunner, settings: Hyperparameters) -> StudyResul
     return _result(spec, sorted(tried.values(), key=lambda entry: entry.score))
 
 
-def _try(base: LaneRunner, setting: dict[str, Any], index: int, of: int) -> Tried:
+def _try(base: Runner, setting: dict[str, Any], context: Context) -> Tried:
     spec = _with(base.spec, setting)
-    context = replace(part_of(base.context, f"setting-{index}", index, of), notes=[])
-    result = run_study(spec, base.variant(spec, context), context)
+    result = run_study(base.variant(spec, context), context)
     score = result.details.get("held_out_loss") if spec.validation else result.loss.at_recommended
     return Tried(setting, result, math.inf if score is None else score)
 

@@ -5,14 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from halfstep.optimizers import RunResult
+from halfstep.optimizers.errors import InputError
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.loop import run_study
 from halfstep.studies.kinds.compare import CompareResult, compare, entrants
 from halfstep.studies.kinds.hyperparameters import check_space, search_settings
 from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.builtin.runner import LaneRunner
+from halfstep.studies.runners.builtin.single_run import run_once
 from halfstep.studies.runners.cluster.connection import check_cluster
-from halfstep.studies.settings.code import CodeProblem, External
+from halfstep.studies.runners.interface import Runner
+from halfstep.studies.settings.code import Command, External
 from halfstep.studies.spec import Spec
 
 Result = StudyResult | RunResult | CompareResult
@@ -22,30 +25,38 @@ def check(spec: Spec, context: Context) -> None:
     """Raise an `InputError` for all that can be seen to be wrong before anything runs."""
     if context.cluster:
         check_cluster(context.cluster)
-    context = replace(context, notes=[])
-    if isinstance(spec.problem, CodeProblem):
-        if not isinstance(spec.problem, External):
-            spec.problem.runner(spec, context)
+    if isinstance(spec.problem, External):
         return
-    runner = LaneRunner(spec, context)
+    context = replace(context, notes=[])
     if spec.kind == "compare":
-        entrants(runner)
+        entrants(LaneRunner(spec, context))
+        return
+    runner = runner_of(spec, context)
     if spec.hyperparameters:
         check_space(runner, spec.hyperparameters)
 
 
 def execute(spec: Spec, context: Context) -> Result:
     """Carry out a job of any kind."""
-    if isinstance(spec.problem, CodeProblem):
-        return run_study(spec, spec.problem.runner(spec, context), context)
-    runner = LaneRunner(spec, context)
     if spec.kind == "run":
-        return runner.run_once()
+        return run_once(LaneRunner(spec, context))
     if spec.kind == "compare":
-        return compare(runner)
+        return compare(LaneRunner(spec, context), context)
+    runner = runner_of(spec, context)
     if spec.hyperparameters:
-        return search_settings(runner, spec.hyperparameters)
-    return run_study(spec, runner, context)
+        return search_settings(runner, spec.hyperparameters, context)
+    return run_study(runner, context)
+
+
+def runner_of(spec: Spec, context: Context) -> Runner:
+    """What runs the trials of the problem that a spec names."""
+    if isinstance(spec.problem, External):
+        raise InputError("its trials are run by the caller, through ask and tell", "problem")
+    if isinstance(spec.problem, Command):
+        from halfstep.studies.runners.command.runner import CommandRunner
+
+        return CommandRunner(spec, context)
+    return LaneRunner(spec, context)
 
 
 def has_answer(result: Mapping[str, Any]) -> bool:

@@ -1,25 +1,20 @@
 """The runner of users' code, whatever its form and wherever it runs."""
 
 import math
-import time
+from abc import abstractmethod
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property
-from threading import Event
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.analysis.baseline import PROBE_STEP_SIZES
 from halfstep.studies.analysis.losses import Losses
-from halfstep.studies.driver.context import Context
+from halfstep.studies.runners.interface import Cancelled, Cluster, Results, Runner, Work
+from halfstep.studies.runners.site import Site
 from halfstep.studies.search.tasks import Task, Traits
-
-if TYPE_CHECKING:
-    from halfstep.studies.spec import Spec
-
-Cancelled = Callable[[], bool]
+from halfstep.studies.settings.code import CodeProblem
+from halfstep.studies.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,7 @@ class RunOutput:
 
 
 class UserCode(Protocol):
-    """A user's training, which can be pickled and sent to another machine."""
+    """A user's training."""
 
     @property
     def takes_steps(self) -> bool:
@@ -44,83 +39,83 @@ class UserCode(Protocol):
     def __call__(self, task: Task, cancelled: Cancelled) -> RunOutput: ...
 
 
-Runs = Generator[tuple[Task, RunOutput]]
-Slots = Callable[[UserCode, Sequence[Task], Cancelled], Runs]
+Outputs = Generator[tuple[Task, RunOutput]]
 
 
-def in_turn(training: UserCode, tasks: Sequence[Task], cancelled: Cancelled) -> Runs:
-    """Run the tasks one after another, in this thread."""
-    for task in tasks:
-        yield task, training(task, cancelled)
+class CodeRunner(Runner):
+    """Runs `code` here, one trial after another: it may well use global state."""
 
-
-def in_threads(width: int, training: UserCode, tasks: Sequence[Task], cancelled: Cancelled) -> Runs:
-    """Run `width` tasks at a time."""
-    closed, pool = Event(), ThreadPoolExecutor(width)
-    try:
-        futures = {
-            pool.submit(training, task, lambda: closed.is_set() or cancelled()): task
-            for task in tasks
-        }
-        for future in as_completed(futures):
-            yield futures[future], future.result()
-    finally:
-        closed.set()
-        pool.shutdown(cancel_futures=True)
-
-
-class CodeRunner:
-    """Runs a `UserCode` in some slots, within the study's budget of time."""
-
-    traits = Traits(stochastic=True, measures_start=False)
-
-    def __init__(
-        self, training: UserCode, spec: "Spec", context: Context, slots: Slots = in_turn
-    ) -> None:
-        self.training = training
-        self.slots = slots
-        self.last_output = ""
-        """What the latest trial printed, to show beside an error that ends the study."""
-        self._spec = spec
-        self._notes = context.notes
+    def __init__(self, code: UserCode, spec: Spec, site: Site) -> None:
+        super().__init__(spec, site)
+        assert isinstance(spec.problem, CodeProblem)
+        self.code, self.problem = code, spec.problem
         self._length = spec.steps if spec.fixes_steps else None
         self._full_count: int | None = None
 
-    def run(self, tasks: Sequence[Task]) -> Generator[tuple[Task, Losses]]:
-        asked = {self._cut(task): task for task in tasks}
-        with closing(self.slots(self.training, list(asked), self._out_of_time)) as runs:
-            for task, run in runs:
-                if self._out_of_time():
+    @property
+    def traits(self) -> Traits:
+        return Traits()
+
+    def run(self, tasks: Sequence[Task], cancelled: Cancelled = lambda: False) -> Results:
+        return self._results(lambda cut: self.outputs(cut, cancelled), tasks, cancelled)
+
+    def outputs(self, tasks: Sequence[Task], cancelled: Cancelled) -> Outputs:
+        """Run the tasks on this machine."""
+        for task in tasks:
+            yield task, self.code(task, cancelled)
+
+    def _results(
+        self, run: Callable[[Sequence[Task]], Outputs], tasks: Sequence[Task], cancelled: Cancelled
+    ) -> Results:
+        asked = {self._cut(task, run): task for task in tasks}
+        with closing(run(list(asked))) as outputs:
+            for task, output in outputs:
+                if cancelled():
                     return
-                self.last_output = run.output
-                self._notes.extend(note for note in run.notes if note not in self._notes)
+                self.last_output = output.output
+                self.site.note(*output.notes)
                 # Only a probe of the baseline is sure to be too gentle to cause the silence.
-                if run.silent and asked[task].max_losses:
-                    raise InputError(f"{run.losses.message}\n{run.output}".strip())
-                yield asked[task], run.losses
+                if output.silent and asked[task].max_losses:
+                    raise InputError(f"{output.losses.message}\n{output.output}".strip())
+                yield asked[task], output.losses
 
-    @cached_property
-    def _deadline(self) -> float:
-        return time.time() + (self._spec.search.budget or math.inf)
-
-    def _out_of_time(self) -> bool:
-        return self._deadline < time.time()
-
-    def _cut(self, task: Task) -> Task:
+    def _cut(self, task: Task, run: Callable[[Sequence[Task]], Outputs]) -> Task:
         """Code that cannot be told its steps is stopped from outside, by counting its losses."""
-        if self.training.takes_steps:
+        if self.code.takes_steps:
             return task
         limit = self._length
-        if task.steps < self._spec.steps:
-            limit = math.ceil(self._count_full_run(task) * task.steps / self._spec.steps)
+        if task.steps < self.spec.steps:
+            limit = math.ceil(self._count_full_run(task, run) * task.steps / self.spec.steps)
         return replace(task, max_losses=min(filter(None, [limit, task.max_losses]), default=None))
 
-    def _count_full_run(self, task: Task) -> int:
+    def _count_full_run(self, task: Task, run: Callable[[Sequence[Task]], Outputs]) -> int:
         """How many losses a whole run gives, or 0 if that cannot be learnt."""
         if self._full_count is None:
-            gentlest = max(PROBE_STEP_SIZES[0], self._spec.search.bounds[0])
-            whole = replace(task, step_size=gentlest, steps=self._spec.steps, ceiling=None)
-            whole = replace(whole, max_losses=self._length)
-            ran = [run.losses for _, run in self.slots(self.training, [whole], self._out_of_time)]
+            gentlest = max(PROBE_STEP_SIZES[0], self.spec.search.bounds[0])
+            whole = replace(task, step_size=gentlest, steps=self.spec.steps, ceiling=None)
+            ran = [output.losses for _, output in run([replace(whole, max_losses=self._length)])]
             self._full_count = sum(losses.count for losses in ran if losses.ending == "complete")
         return self._full_count
+
+
+class PortableRunner(CodeRunner):
+    """Runs code that can also be sent to a cluster."""
+
+    @property
+    @abstractmethod
+    def portable(self) -> Work:
+        """What a worker calls with each task."""
+
+    def receive(self, task: Task, output: RunOutput) -> None:
+        """Keep what a worker sent back beside the losses."""
+
+    def run_on(self, cluster: Cluster, tasks: Sequence[Task], cancelled: Cancelled) -> Results:
+        def outputs(cut: Sequence[Task]) -> Outputs:
+            width, resources = self.spec.search.width or 1, self.problem.resources
+            with closing(cluster.map(self.portable, cut, width, resources, cancelled)) as results:
+                for task, result in results:
+                    output = RunOutput(result) if isinstance(result, Losses) else result
+                    self.receive(task, output)
+                    yield task, output
+
+        return self._results(outputs, tasks, cancelled)

@@ -5,19 +5,19 @@ import reprlib
 import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies.driver.context import Context
-from halfstep.studies.runners.code import Cancelled, CodeRunner, RunOutput
+from halfstep.studies.runners.code import PortableRunner, RunOutput
+from halfstep.studies.runners.interface import Cancelled, Work
+from halfstep.studies.runners.site import Site
 from halfstep.studies.runners.stream import LossStream
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.settings.code import CodeProblem
-
-if TYPE_CHECKING:
-    from halfstep.studies.spec import Spec
+from halfstep.studies.spec import Spec
 
 OFFERED = ("seed", "steps")
 MOST_LOSSES = 10**8
@@ -67,12 +67,22 @@ class Function:
                 given.close()
 
 
-class CallableRunner(CodeRunner):
-    """Runs `train` here, one trial after another: it may well use global state."""
+class FunctionRunner(PortableRunner):
+    """Runs the trials of a Python function."""
 
-    def __init__(self, train: Callable[..., object], spec: "Spec", context: Context) -> None:
+    def __init__(self, train: Callable[..., object], spec: Spec, site: Site) -> None:
         maximize = isinstance(spec.problem, CodeProblem) and spec.problem.maximize
-        super().__init__(Function(train, maximize=maximize), spec, context)
+        super().__init__(Function(train, maximize=maximize), spec, site)
+        self._train = train
+
+    @cached_property
+    def portable(self) -> Work:
+        from halfstep.studies.runners.cluster.function import RemoteFunction
+
+        return RemoteFunction(self.code)
+
+    def variant(self, spec: Spec, site: Site) -> Self:
+        return type(self)(self._train, spec, site)
 
 
 def _named_arguments(train: Callable[..., object]) -> list[str]:

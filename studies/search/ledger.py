@@ -67,7 +67,7 @@ class Ledger:
     @property
     def total_steps(self) -> int:
         """The training steps so far. Lanes go on from rung to rung; users' code starts again."""
-        counted = slice(-1 if self.plan.traits.measures_start else 0, None)
+        counted = slice(-1 if self.plan.traits.cheap else 0, None)
         return sum(losses.steps for entry in self.entries for losses in entry.rungs[counted])
 
     def verdict(self, entry: Entry) -> Verdict | None:

@@ -1,10 +1,6 @@
 """What passes between a search and whatever runs its trials."""
 
-from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
-
-from halfstep.studies.analysis.losses import Losses
 
 
 @dataclass(frozen=True)
@@ -40,21 +36,9 @@ class Traits:
     """Whether another seed gives another run."""
     measures_start: bool = False
     """Whether each run reports the loss at its start. If not, the search measures a baseline."""
+    cheap: bool = False
+    """Whether trials cost little: they are saved in batches, and go on from rung to rung."""
     width: int = 1
     """How many trials cost little more than one."""
     guess: float | None = None
     """An estimate of the edge, such as one from the curvature at the start."""
-
-
-class Runner(Protocol):
-    """Runs trials: as lanes, through a callable or a command, or on a cluster."""
-
-    @property
-    def traits(self) -> Traits: ...
-
-    def run(self, tasks: Sequence[Task]) -> Generator[tuple[Task, Losses]]:
-        """Yield each task with its losses, in any order. Closing the generator ends what runs.
-
-        A trial's crash is a result, `Losses` that ended as `failed`. What makes the whole study
-        pointless is a `HalfstepError`.
-        """

@@ -1,16 +1,11 @@
 """The problems that stand for a user's own training code."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import Named, Settings
-
-if TYPE_CHECKING:
-    from halfstep.studies.driver.context import Context
-    from halfstep.studies.search.tasks import Runner
-    from halfstep.studies.spec import Spec
 
 # No process can be handed a NUL.
 Word = Annotated[str, Field(max_length=100_000, pattern=r"^[^\x00]*$")]
@@ -26,10 +21,6 @@ class CodeProblem(Named):
         max_length=16,
         description="What a trial takes of a Dask worker. By default a GPU, if any has one.",
     )
-
-    def runner(self, spec: "Spec", context: "Context") -> "Runner":
-        """What runs this problem's trials."""
-        raise InputError("its trials are run by the caller, through ask and tell", "problem")
 
 
 class Launch(Settings):
@@ -72,11 +63,6 @@ class Command(Launch, CodeProblem):
         """Whether `{placeholder}` is among its words."""
         return any(f"{{{placeholder}}}" in word for word in self.words)
 
-    def runner(self, spec: "Spec", context: "Context") -> "Runner":
-        from halfstep.studies.runners.command.launch import CommandRunner
-
-        return CommandRunner(self, spec, context)
-
 
 class External(CodeProblem):
     """Hands trials to your own workers, which ask for a step size and tell its losses."""
@@ -85,6 +71,12 @@ class External(CodeProblem):
     lease: float = Field(
         3600, gt=0, le=30 * 86400, description="Seconds until an untold trial is handed out again."
     )
+
+
+class InPython(CodeProblem):
+    """A function or a model in the calling process. No request can name one."""
+
+    name: Literal["python"] = "python"
 
 
 CODE: tuple[type[Named], ...] = (Command, External)

@@ -1,19 +1,19 @@
 """Keeps a study's stored Optuna trials in step with its ledger, and replays them."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from optuna.distributions import FloatDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from halfstep.studies.analysis.losses import Losses
-from halfstep.studies.driver.context import Context
 from halfstep.studies.results import StudyResult, Verdict
 from halfstep.studies.search.ledger import Entry, Ledger
 from halfstep.studies.search.tasks import Task
+from halfstep.studies.storage.record import RECORD
 
-RECORD = "halfstep"
-"""The system attribute that holds a trial as users see it, and the losses of each of its tasks."""
+if TYPE_CHECKING:
+    from halfstep.studies.storage.store import TrialStore
 
 STATES: dict[Verdict | None, TrialState] = {
     None: TrialState.RUNNING,
@@ -35,8 +35,10 @@ def value_of(verdict: Verdict | None, loss: float | None) -> float | None:
 class Recorder:
     """Writes what changed since the last save. Without a store it does nothing."""
 
-    def __init__(self, context: Context, ledger: Ledger, space: FloatDistribution) -> None:
-        self._store, self._name = context.store, context.name
+    def __init__(
+        self, store: "TrialStore | None", name: str, ledger: Ledger, space: FloatDistribution
+    ) -> None:
+        self._store, self._name = store, name
         self._ledger, self._space = ledger, space
         self._records = self._store.records(self._name) if self._store else {}
         self._saved = {
@@ -55,7 +57,7 @@ class Recorder:
             return None
         if rung >= len(record["rungs"]):
             return None
-        fields = record["rungs"][rung]
+        fields = {key: value for key, value in record["rungs"][rung].items() if key != "spent"}
         return Losses(**{**fields, "curve": tuple(map(tuple, fields["curve"]))})
 
     def save(self, result: StudyResult | None = None) -> None:

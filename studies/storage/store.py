@@ -16,7 +16,7 @@ from halfstep.studies.results import Trial
 from halfstep.studies.storage import optuna_rows as rows
 from halfstep.studies.storage.database import connect, engine_options
 from halfstep.studies.storage.optuna_rows import STUDIES, TRIAL_SYSTEM, TRIALS
-from halfstep.studies.storage.recorder import RECORD
+from halfstep.studies.storage.record import RECORD
 
 if TYPE_CHECKING:
     from optuna.storages import RDBStorage

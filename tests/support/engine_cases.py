@@ -5,6 +5,7 @@ from scipy import sparse
 
 from halfstep.studies.driver.context import Context
 from halfstep.studies.runners.builtin.runner import LaneRunner
+from halfstep.studies.runners.builtin.single_run import run_once
 from halfstep.studies.spec import Spec
 
 
@@ -43,7 +44,7 @@ def runner(problem, data=None, **fields):
 
 
 def run(problem, data=None, **fields):
-    return runner(problem, data, kind="run", **fields).run_once()
+    return run_once(runner(problem, data, kind="run", **fields))
 
 
 PROBLEMS = {

@@ -92,7 +92,7 @@ class LaneBatch:
         self._tasks = [trial.task for trial in trials]
         self._lanes = Lanes.join([trial.lane for trial in trials])
         self._readings = np.array([trial.readings for trial in trials])
-        self._began, until = self._lanes.step, self._tasks[0].steps
+        until = self._tasks[0].steps
         self._steps = [*(step for step in meter.checkpoints if step < until), until]
         self._told: list[Told] = []
 
@@ -143,5 +143,5 @@ class LaneBatch:
         saturated = self._lanes.saturated.tolist()
         for lane in lanes:
             values = self._readings[lane]
-            losses = summarise(steps, values, ending=ending, start=start, resumed_at=self._began)
+            losses = summarise(steps, values, ending=ending, start=start)
             self._told.append((self._tasks[lane], replace(losses, saturated=saturated[lane])))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,11 +14,9 @@ from halfstep.optimizers.problems.models import Linear
 from halfstep.optimizers.problems.penalty import Penalised
 from halfstep.optimizers.problems.settings import Function
 from halfstep.optimizers.problems.table import Table
-from halfstep.studies.driver.context import Context
+from halfstep.studies.runners.site import Site
 from halfstep.studies.settings.problems import Data, MatrixCompletion, Model
-
-if TYPE_CHECKING:
-    from halfstep.studies.spec import Spec
+from halfstep.studies.spec import Spec
 
 Kept = TypeVar("Kept")
 
@@ -34,8 +32,13 @@ class Workload:
     report: dict[str, Any] | None = None
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def details(self) -> dict[str, Any]:
+        """What a result says of the data."""
+        return {} if self.report is None else {"data": self.report}
 
-def workload_of(spec: "Spec", context: Context) -> Workload:
+
+def workload_of(spec: Spec, site: Site) -> Workload:
     """The spec's problem. A job's data is read once, however many specs it tries."""
     settings = spec.problem
     if isinstance(settings, Function):
@@ -43,7 +46,7 @@ def workload_of(spec: "Spec", context: Context) -> Workload:
             raise InputError(f"{settings.name} has no rows of data to hold out", "validation")
         return Workload(settings.build(), spec.constraint or settings.own_constraint())
     assert isinstance(settings, Model | MatrixCompletion)
-    data, (problem, *held_out) = _fitted(context, settings, spec.validation, spec.seed)
+    data, (problem, *held_out) = _fitted(site, settings, spec.validation, spec.seed)
     if isinstance(settings, Model) and (settings.l2 or settings.l1):
         assert isinstance(problem, Linear)
         weights = problem.weights.astype(np.float64)
@@ -53,24 +56,24 @@ def workload_of(spec: "Spec", context: Context) -> Workload:
 
 
 def _fitted(
-    context: Context, settings: Model | MatrixCompletion, share: float | None, seed: int
+    site: Site, settings: Model | MatrixCompletion, share: float | None, seed: int
 ) -> tuple[Data, list[Problem]]:
     """The data, with the loss on its training rows and then on any that are held out."""
     reading = settings.model_dump_json(exclude={"l2", "l1", "hidden", "activation"})
     with _under_problem():
-        data = _keep(context, reading, lambda: settings.read(context.dataset(settings.dataset)))
-    tables = _keep(context, (reading, share, seed), lambda: _split(data.table, share, seed))
+        data = _keep(site, reading, lambda: settings.read(site.dataset(settings.dataset)))
+    tables = _keep(site, (reading, share, seed), lambda: _split(data.table, share, seed))
     fitting = "model", settings.model_dump_json(exclude={"l2", "l1"}), share, seed
     with _under_problem():
         return data, _keep(
-            context, fitting, lambda: [settings.model(table, data.shape, seed) for table in tables]
+            site, fitting, lambda: [settings.model(table, data.shape, seed) for table in tables]
         )
 
 
-def _keep(context: Context, key: Hashable, make: Callable[[], Kept]) -> Kept:
-    if key not in context.kept:
-        context.kept[key] = make()
-    kept: Kept = context.kept[key]
+def _keep(site: Site, key: Hashable, make: Callable[[], Kept]) -> Kept:
+    if key not in site.kept:
+        site.kept[key] = make()
+    kept: Kept = site.kept[key]
     return kept
 
 

@@ -10,9 +10,6 @@ from halfstep.optimizers.errors import InputError
 if TYPE_CHECKING:
     from distributed import Client
 
-    from halfstep.studies.driver.study import Study
-    from halfstep.studies.search.tasks import Runner
-
 CONNECT_SECONDS = 5
 
 _ADDRESS = re.compile(r"((tcp|tls|wss?)://)?([\w.-]+|\[[\w:.%]+\]):(?P<port>\d{1,5})/?")
@@ -54,16 +51,3 @@ def check_cluster(address: str) -> None:
     """Raise an `InputError` unless a scheduler answers at `address`."""
     with connected(address):
         pass
-
-
-@contextmanager
-def on_cluster(runner: "Runner", study: "Study") -> Iterator["Runner"]:
-    """`runner` itself, or one that runs its trials on the cluster of the study's context."""
-    if not study.context.cluster:
-        yield runner
-        return
-    with connected(study.context.cluster) as client:
-        from halfstep.studies.runners.cluster.runner import moved
-
-        with moved(runner, study, client) as remote:
-            yield remote

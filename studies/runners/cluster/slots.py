@@ -8,15 +8,14 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
 
 from halfstep.optimizers.errors import HalfstepError, InputError
-from halfstep.studies.runners.cluster.worker import Work
-from halfstep.studies.runners.code import Cancelled
+from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.runners.interface import Cancelled, Work
 
 Item = TypeVar("Item")
 Resources = Mapping[str, float]
@@ -25,11 +24,29 @@ POLL_SECONDS = 0.1
 CENSUS_SECONDS = 2.0
 
 
-@dataclass(frozen=True)
-class Lost:
-    """In place of a result: every worker that tried this item died."""
+class DaskCluster:
+    """The workers of one scheduler, for the length of one study."""
 
-    message: str
+    def __init__(self, client: Client, on_wait: Callable[[str | None], None]) -> None:
+        self._client, self._on_wait = client, on_wait
+        self._slots: dict[int, Slots] = {}
+
+    def map(
+        self,
+        work: Work,
+        items: Iterable[Item],
+        width: int,
+        resources: Resources | None,
+        cancelled: Cancelled,
+    ) -> Generator[tuple[Item, Any]]:
+        if id(work) not in self._slots:
+            self._slots[id(work)] = Slots(self._client, work, resources, self._on_wait)
+        return self._slots[id(work)].map(items, width, cancelled)
+
+    def close(self) -> None:
+        """Free the workers' memory."""
+        for slots in self._slots.values():
+            slots.close()
 
 
 class Slots:
@@ -122,7 +139,8 @@ class Slots:
         try:
             performed, result = future.result()
         except KilledWorker as error:
-            return True, Lost(f"each worker that ran it died, the last {error.last_worker.address}")
+            message = f"each worker that ran it died, the last {error.last_worker.address}"
+            return True, Losses("failed", message=message)
         except ImportError as error:
             raise InputError(str(error), "cluster") from None
         finally:

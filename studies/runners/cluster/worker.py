@@ -1,15 +1,13 @@
 """What runs on a Dask worker. It keeps each study's data and code, so that they travel once."""
 
 import pickle
-from collections.abc import Callable
+from pathlib import Path
 from threading import Lock
-from typing import Any
 
 from distributed import get_worker
 
-from halfstep.studies.runners.code import Cancelled
-
-Work = Callable[[Any, Cancelled], Any]
+from halfstep.studies.runners.devices import DevicePool, visible_devices
+from halfstep.studies.runners.interface import Work
 
 # A study that is killed cannot ask to be forgotten. One that is dropped too soon is sent again.
 MOST_KEPT = 16
@@ -41,8 +39,15 @@ def perform(key: str, pickled_item: bytes) -> tuple[bool, object]:
     return True, work(pickle.loads(pickled_item), lambda: task.state == "cancelled")
 
 
-def granted(resource: str) -> float:
-    """How much of one of this worker's resources the running task holds."""
+def scratch_folder() -> Path:
+    """This worker's own folder."""
+    return Path(get_worker().local_directory)
+
+
+def device_pool() -> DevicePool:
+    """A task that holds one of a worker's GPUs, or part of one, sees that one alone."""
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    return float((task.resource_restrictions or {}).get(resource, 0))
+    share = float((task.resource_restrictions or {}).get("GPU", 0))
+    devices = visible_devices() * int(1 / share) if share else []
+    return DevicePool(devices, scratch_folder() / "devices")

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from halfstep.studies.runners.command.labels import LOSS_WORDS, Label, Rank, label_of
+from halfstep.studies.runners.log import COLOUR
 from halfstep.studies.runners.stream import LossStream
 from halfstep.studies.search.tasks import Task
 
 LONGEST_LINE = 2**16
 MOST_SERIES = 64
 
-COLOUR = re.compile(r"\x1b\[[0-?]{0,40}[@-~]")
 
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+,\d++(?![.,]\d)|\d+\.?\d*|\.\d+"
 _NUMBER = rf"[-+]?(?>(?:{_DIGITS})(?:e[-+]?\d+)?|nan|inf(?:inity)?)"

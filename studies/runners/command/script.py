@@ -13,13 +13,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies.runners.code import Cancelled, RunOutput
-from halfstep.studies.runners.command.devices import DevicePool
+from halfstep.studies.runners.code import RunOutput
 from halfstep.studies.runners.command.labels import Rank
-from halfstep.studies.runners.command.log import Log, log_path
 from halfstep.studies.runners.command.output import LossReader
-from halfstep.studies.runners.command.process import started
 from halfstep.studies.runners.command.workspace import Workspace
+from halfstep.studies.runners.devices import DevicePool
+from halfstep.studies.runners.interface import Cancelled
+from halfstep.studies.runners.log import Log, log_path
+from halfstep.studies.runners.process import started
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.settings.code import Command
 

@@ -5,20 +5,21 @@ from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice, takewhile
-from typing import Any
+from typing import Any, Self
 
 import torch
 
 from halfstep.studies.analysis.baseline import PROBE_STEP_SIZES
-from halfstep.studies.driver.context import Context
-from halfstep.studies.runners.code import Cancelled, CodeRunner, RunOutput, Runs, UserCode
+from halfstep.studies.runners.code import CodeRunner, Outputs, RunOutput
 from halfstep.studies.runners.function import Function
+from halfstep.studies.runners.interface import Cancelled
 from halfstep.studies.runners.pytorch.fitting import Fitting, Unfit, fit
 from halfstep.studies.runners.pytorch.lanes import Lanes
 from halfstep.studies.runners.pytorch.training import ModelTraining
+from halfstep.studies.runners.site import Site
 from halfstep.studies.runners.stream import LossStream
 from halfstep.studies.search.settings import Edge
-from halfstep.studies.search.tasks import Task
+from halfstep.studies.search.tasks import Task, Traits
 from halfstep.studies.spec import Spec
 
 WIDTH = 16
@@ -30,10 +31,8 @@ SPAN = 2.0**40
 class ModelRunner(CodeRunner):
     """Making one takes a step, so that a fault in the caller's code is raised as it is."""
 
-    def __init__(self, training: ModelTraining, spec: Spec, context: Context) -> None:
-        super().__init__(Function(training.losses), spec, context, self._in_lanes)
-        width = 1 if isinstance(spec.search, Edge) else WIDTH
-        self.traits = replace(self.traits, width=width, guess=training.rates.guess_edge())
+    def __init__(self, training: ModelTraining, spec: Spec, site: Site) -> None:
+        super().__init__(Function(training.losses), spec, site)
         self._training = training
         self._most = training.loop.lanes or 1024
         self._widest = 1
@@ -41,25 +40,35 @@ class ModelRunner(CodeRunner):
         training.rates.check_schedule(spec.steps)
         with closing(training.losses(PROBE_STEP_SIZES[0], spec.seed, 1)) as losses:
             next(losses)
-        context.notes.extend(filter(None, [*training.rates.notes(), training.objective.reading]))
+        site.note(*filter(None, [*training.rates.notes(), training.objective.reading]))
 
-    def details(self) -> dict[str, Any]:
-        """The most trials that ran side by side, and what kept them from it."""
-        return {"lanes": self._widest, "why_serial": self._obstacle}
+    @cached_property
+    def traits(self) -> Traits:
+        width = 1 if isinstance(self.spec.search, Edge) else WIDTH
+        return Traits(width=width, guess=self._training.rates.guess_edge())
+
+    def variant(self, spec: Spec, site: Site) -> Self:
+        return type(self)(self._training, spec, site)
+
+    def details(self, recommended: float | None = None) -> dict[str, Any]:
+        rates = self._training.rates.of_groups(recommended) if recommended else None
+        return {"learning_rates": rates, "lanes": self._widest, "why_serial": self._obstacle}
 
     @cached_property
     def _fitting(self) -> Fitting | None:
         try:
-            return fit(self._training, self._spec.seed)
+            return fit(self._training, self.spec.seed)
         except Exception as error:
             self._give_up_lanes(error)
             return None
 
-    def _in_lanes(self, serial: UserCode, tasks: Sequence[Task], cancelled: Cancelled) -> Runs:
+    def outputs(self, tasks: Sequence[Task], cancelled: Cancelled) -> Outputs:
         waiting = sorted(tasks, key=lambda task: (task.seed, task.step_size))
         while waiting:
             group = self._next_group(waiting)
-            runs = [serial(group[0], cancelled)] if len(group) == 1 else self._try(group, cancelled)
+            runs = (
+                [self.code(group[0], cancelled)] if len(group) == 1 else self._try(group, cancelled)
+            )
             yield from zip(group, runs, strict=False)
             del waiting[: len(runs)]
 

@@ -2,7 +2,7 @@ import pytest
 from scripts import write_script
 
 from halfstep.studies.driver.context import Context
-from halfstep.studies.kinds.jobs import execute
+from halfstep.studies.kinds.jobs import execute, runner_of
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.spec import Spec
 
@@ -25,7 +25,7 @@ class Project:
 
     def trial(self, *args, task=None, **kwargs):
         spec = self.spec(*args, **kwargs)
-        runner = spec.problem.runner(spec, self.context)
+        runner = runner_of(spec, self.context)
         [(_, losses)] = runner.run([task or Task(0, 0.05, 0, 1000)])
         return losses
 

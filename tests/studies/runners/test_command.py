@@ -11,7 +11,7 @@ from scripts import EDGE, PYTHON, all_ended, recorded_pids, searched, with_child
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.kinds.jobs import check, execute
-from halfstep.studies.runners.command import log
+from halfstep.studies.runners import log
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.spec import Spec
 

@@ -8,6 +8,7 @@ import pytest
 
 from halfstep.studies import tune
 from halfstep.studies.driver.context import Context
+from halfstep.studies.kinds.jobs import runner_of
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.spec import Spec
 
@@ -30,7 +31,7 @@ def test_the_numpy_script(tmp_path):
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="PyTorch is not installed")
 def test_the_torch_script(tmp_path):
     spec = Spec.parse({"problem": example("torch_script.py", tmp_path)})
-    [(_, losses)] = spec.problem.runner(spec, Context()).run([Task(0, 0.05, 0, spec.steps)])
+    [(_, losses)] = runner_of(spec, Context()).run([Task(0, 0.05, 0, spec.steps)])
     assert (losses.ending, losses.count) == ("complete", 8 * 32)
     assert losses.tail < losses.peak / 4
     assert not (tmp_path / "model.pt").exists()

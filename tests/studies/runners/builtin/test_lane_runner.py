@@ -15,6 +15,7 @@ from halfstep.optimizers.errors import InputError
 from halfstep.studies import tune
 from halfstep.studies.runners.builtin import lockstep
 from halfstep.studies.runners.builtin.meter import checkpoints
+from halfstep.studies.runners.builtin.single_run import run_once
 from halfstep.studies.search.tasks import Task
 
 UNIT = {"name": "quadratic", "eigenvalues": [1]}
@@ -45,12 +46,7 @@ def test_an_epoch_takes_each_row_at_most_once_and_batches_follow_from_the_step()
 
 def test_losses_follow_the_closed_form():
     losses = one(runner(UNIT), 0.001)
-    assert (losses.ending, losses.start, losses.steps, losses.spent) == (
-        "complete",
-        0.5,
-        1000,
-        1000,
-    )
+    assert (losses.ending, losses.start, losses.steps) == ("complete", 0.5, 1000)
     steps, values = np.array(losses.curve).T
     assert values == pytest.approx(0.999 ** (2 * steps) / 2)
 
@@ -71,7 +67,6 @@ def test_a_survivor_goes_on_as_if_it_had_never_stopped(optimizer, room, monkeypa
     for steps in 11, 90:
         list(lanes.run([Task(0, 0.1, 0, steps), Task(1, 0.2, 0, steps)]))
     resumed = one(lanes, 0.1)
-    assert resumed.spent == (210 if room else 300)
     assert resumed.count == straight.count
     for field in "final", "mean", "tail", "scatter":
         assert getattr(resumed, field) == pytest.approx(getattr(straight, field), rel=1e-10)
@@ -88,7 +83,7 @@ def test_a_seed_changes_the_mini_batches_and_nothing_else():
 def test_on_much_data_the_ends_are_exact_and_the_losses_between_are_close():
     lanes = runner("logistic", table("sign", rows=60_000), batch_size=16, steps=200)
     assert lanes.portable._meter._sample is not None
-    losses, trace = one(lanes, 0.1), lanes.run_once(0.1).trace
+    losses, trace = one(lanes, 0.1), run_once(lanes, 0.1).trace
     assert [losses.start, losses.final] == pytest.approx([np.log(2), trace.loss[-1]], rel=1e-12)
     shared = {step: loss for step, loss in losses.curve if step in trace.step}
     assert len(shared) > 8
@@ -197,7 +192,7 @@ def test_the_held_out_loss_is_on_other_rows_and_has_no_penalty():
     features, target = np.eye(40), np.resize([1.0, -1.0], 40)
     problem = {"name": "least_squares", "intercept": False, "l2": 0.01}
     lanes = runner(problem, (features, target), validation=0.25)
-    assert np.count_nonzero(lanes.run_once(1.0).x) == 30
+    assert np.count_nonzero(run_once(lanes, 1.0).x) == 30
     assert lanes.held_out_loss(1.0) == pytest.approx(0.5)
     assert lanes.held_out_loss(1e6) is None
 
@@ -212,7 +207,7 @@ def test_a_variant_does_not_read_the_data_again():
     lanes = runner("logistic", table("sign"))
     problem = lanes.spec.problem.model_copy(update={"l2": 5.0})
     spec = lanes.spec.model_copy(update={"problem": problem})
-    variant = lanes.variant(spec, replace(lanes.context, dataset=None, kept={}))
+    variant = lanes.variant(spec, replace(lanes.site, dataset=None, kept={}))
     assert one(variant, 0.1).final > one(lanes, 0.1).final
 
 

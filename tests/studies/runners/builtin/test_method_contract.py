@@ -9,6 +9,7 @@ from scipy import optimize
 
 from halfstep.optimizers.catalog import OPTIMIZERS
 from halfstep.optimizers.errors import InputError
+from halfstep.studies.runners.builtin.single_run import run_once
 from halfstep.studies.search.tasks import Task
 
 TUNABLE = [name for name, part in OPTIMIZERS.parts.items() if part.tunable]
@@ -66,7 +67,7 @@ def test_a_lane_does_not_depend_on_the_lanes_beside_it(optimizer, case):
     for task in tasks[0], tasks[2], tasks[4]:
         [(_, alone)] = lanes.run([task])
         assert np.array(together[task].curve) == pytest.approx(np.array(alone.curve), rel=1e-11)
-        assert alone.final == pytest.approx(lanes.run_once(task.step_size).loss, rel=1e-11)
+        assert alone.final == pytest.approx(run_once(lanes, task.step_size).loss, rel=1e-11)
 
 
 @pytest.mark.parametrize("optimizer", ["armijo", "line_search", "newton", "bfgs", "frank_wolfe"])

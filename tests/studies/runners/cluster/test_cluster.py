@@ -97,7 +97,8 @@ def test_a_command_needs_no_shared_disk_and_its_logs_and_outputs_come_back(share
     (tmp_path / "work/data/steps").write_text("100")
 
     def remove_the_original(progress):
-        shutil.rmtree(tmp_path / "work", ignore_errors=True)
+        if progress.trials:
+            shutil.rmtree(tmp_path / "work", ignore_errors=True)
 
     job = tmp_path / "job"
     context = Context(folder=job, cluster=shared.address, on_progress=remove_the_original)

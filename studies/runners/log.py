@@ -5,12 +5,11 @@ from collections import deque
 from pathlib import Path
 from typing import Self
 
-from halfstep.studies.runners.command.output import COLOUR
-
 HEAD_BYTES = 2**23
 TAIL_BYTES = 2**20
 SHOWN_LINES = 10
 
+COLOUR = re.compile(r"\x1b\[[0-?]{0,40}[@-~]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

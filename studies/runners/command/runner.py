@@ -4,50 +4,80 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
-from functools import partial
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from threading import Event
+from typing import Self
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
-from halfstep.studies.analysis.losses import Losses
-from halfstep.studies.driver.context import Context
-from halfstep.studies.runners.code import CodeRunner, in_threads
-from halfstep.studies.runners.command.devices import DevicePool, visible_devices
-from halfstep.studies.runners.command.script import PLACEHOLDERS, Script
+from halfstep.studies.runners.code import Outputs, PortableRunner, RunOutput
+from halfstep.studies.runners.command.script import PLACEHOLDERS, Script, cleared_trial_dir
 from halfstep.studies.runners.command.workspace import Workspace, survey
+from halfstep.studies.runners.devices import DevicePool, visible_devices
+from halfstep.studies.runners.interface import Cancelled, Results, Work
+from halfstep.studies.runners.site import Site
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.settings.code import Command, Launch
-
-if TYPE_CHECKING:
-    from halfstep.studies.spec import Spec
+from halfstep.studies.spec import Spec
 
 
-class CommandRunner(CodeRunner):
+class CommandRunner(PortableRunner):
     """Runs `search.width` trials of a command at once."""
 
-    def __init__(self, asked: Command, spec: "Spec", context: Context) -> None:
-        command = _located(_permitted(asked, context))
-        width = spec.search.width or 1
+    def __init__(self, spec: Spec, site: Site) -> None:
+        assert isinstance(spec.problem, Command)
+        command = _located(_permitted(spec.problem, site))
+        width = self._width = spec.search.width or 1
         _check_placeholders(command)
-        if not context.cluster:
+        if not site.cluster:
             _check_program(command)
-        script = Script(
+        self._script = Script(
             command,
-            _workspace(command, context),
-            context.folder,
-            _pool(command, context, width),
+            _workspace(command, site),
+            site.folder,
+            _pool(command, site, width),
             threads=max((os.cpu_count() or 1) // width, 1) if width > 1 else None,
         )
-        super().__init__(script, spec, context, partial(in_threads, width))
+        super().__init__(self._script, spec, site)
         # A step size that would show in any printed loss; a command without one gets less doubt.
         self._telling = 1e6 if command.uses("step_size") else 0.05
         self._outcomes: dict[float, tuple[object, ...]] = {}
 
-    def run(self, tasks: Sequence[Task]) -> Generator[tuple[Task, Losses]]:
-        with closing(super().run(tasks)) as results:
+    def variant(self, spec: Spec, site: Site) -> Self:
+        return type(self)(spec, site)
+
+    def outputs(self, tasks: Sequence[Task], cancelled: Cancelled) -> Outputs:
+        closed, pool = Event(), ThreadPoolExecutor(self._width)
+        try:
+            futures = {
+                pool.submit(self._script, task, lambda: closed.is_set() or cancelled()): task
+                for task in tasks
+            }
+            for future in as_completed(futures):
+                yield futures[future], future.result()
+        finally:
+            closed.set()
+            pool.shutdown(cancel_futures=True)
+
+    @cached_property
+    def portable(self) -> Work:
+        from halfstep.studies.runners.command.remote import RemoteScript
+
+        return RemoteScript.of(self._script)
+
+    def receive(self, task: Task, output: RunOutput) -> None:
+        from halfstep.studies.runners.command.remote import Shipment
+
+        if isinstance(output, Shipment) and self.site.folder:
+            cleared_trial_dir(self.site.folder, task.number)
+            output.files.write(self.site.folder)
+
+    def run(self, tasks: Sequence[Task], cancelled: Cancelled = lambda: False) -> Results:
+        with closing(super().run(tasks, cancelled)) as results:
             for task, losses in results:
                 yield task, losses
                 if not task.max_losses and losses.ending != "failed":
@@ -65,9 +95,9 @@ class CommandRunner(CodeRunner):
             )
 
 
-def _permitted(asked: Command, context: Context) -> Command:
+def _permitted(asked: Command, site: Site) -> Command:
     """A server runs only what its config.toml names, and a request may not alter how."""
-    if context.config is None:
+    if site.config is None:
         if asked.command:
             raise InputError("only a server has named commands; give argv", "problem.command")
         return asked
@@ -75,7 +105,7 @@ def _permitted(asked: Command, context: Context) -> Command:
         if getattr(asked, name):
             rule = "a server runs only the commands in its config.toml: name one in `command`"
             raise InputError(rule, f"problem.{name}")
-    commands = context.config.get("commands", {})
+    commands = site.config.get("commands", {})
     if not commands:
         raise InputError("this server's config.toml names no command", "problem.command")
     if asked.command not in commands:
@@ -86,7 +116,7 @@ def _permitted(asked: Command, context: Context) -> Command:
     reading = asked.model_dump(exclude={"command"}, exclude_defaults=True)
     if asked.timeout and table.get("timeout"):
         reading["timeout"] = min(asked.timeout, table["timeout"])
-    cwd = (context.home or Path()) / Path(table["cwd"]).expanduser()
+    cwd = (site.home or Path()) / Path(table["cwd"]).expanduser()
     return Command.parse({**table, **reading, "cwd": str(cwd)})
 
 
@@ -126,28 +156,28 @@ def _check_program(command: Command) -> None:
     raise InputError(f"cannot find a program {program!r} to run{hint}", "problem.argv")
 
 
-def _workspace(command: Command, context: Context) -> Workspace:
+def _workspace(command: Command, site: Site) -> Workspace:
     root = Path(command.cwd or "").resolve()
     if command.in_place:
         return Workspace(root)
-    ours = [path for path in (context.home, context.folder) if path]
+    ours = [path for path in (site.home, site.folder) if path]
     return survey(root, command.words, command.link, ours)
 
 
-def _pool(command: Command, context: Context, width: int) -> DevicePool | None:
+def _pool(command: Command, site: Site, width: int) -> DevicePool | None:
     """A lone trial sees every GPU, as it does by hand, unless some were listed for the pool."""
-    if context.cluster:
+    if site.cluster:
         return None
-    listed = command.devices or [str(name) for name in (context.config or {}).get("devices", ())]
+    listed = command.devices or [str(name) for name in (site.config or {}).get("devices", ())]
     devices = listed or (visible_devices() if width > 1 else [])
     if not devices:
         if command.uses("device"):
             raise InputError("the command uses {device}; list some", "problem.devices")
         return None
     if len(devices) < width:
-        context.notes.append(
+        site.notes.append(
             f"At most {len(devices)} trials ran at once, one to a device. "
             "To share a device, list it twice, as in --devices 0,0."
         )
-    home = context.home or Path(tempfile.gettempdir(), f"halfstep-{Path.home().name}")
+    home = site.home or Path(tempfile.gettempdir(), f"halfstep-{Path.home().name}")
     return DevicePool(devices, home / "devices")

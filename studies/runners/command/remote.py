@@ -1,0 +1,41 @@
+"""A command on a cluster's worker, which has none of the study's files."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from halfstep.optimizers.errors import InputError
+from halfstep.studies.runners.cluster.worker import device_pool, scratch_folder
+from halfstep.studies.runners.code import RunOutput
+from halfstep.studies.runners.command.script import Script
+from halfstep.studies.runners.command.workspace import Workspace, listing
+from halfstep.studies.runners.interface import Cancelled
+from halfstep.studies.search.tasks import Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shipment(RunOutput):
+    """A trial's output, with the files that belong in the job's folder."""
+
+    files: Workspace
+
+
+@dataclass(frozen=True)
+class RemoteScript:
+    """Carries a command's working folder out, and each trial's log and outputs back."""
+
+    script: Script
+
+    @classmethod
+    def of(cls, script: Script) -> "RemoteScript":
+        return cls(replace(script, workspace=script.workspace.packed(), threads=None))
+
+    def __call__(self, task: Task, cancelled: Cancelled) -> RunOutput:
+        with tempfile.TemporaryDirectory(dir=scratch_folder()) as name:
+            folder = Path(name).resolve()
+            output = replace(self.script, folder=folder, pool=device_pool())(task, cancelled)
+            try:
+                return Shipment(**vars(output), files=listing(folder).packed())
+            except InputError:
+                note = "Some trials' outputs were too large to bring back from the cluster."
+                return replace(output, notes=(*output.notes, note))

@@ -1,0 +1,69 @@
+"""What every runner offers to a study."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Mapping, Sequence
+from typing import Any, Protocol, Self, TypeVar
+
+from halfstep.optimizers.errors import InputError
+from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.runners.site import Site
+from halfstep.studies.search.tasks import Task, Traits
+from halfstep.studies.spec import Spec
+
+Item = TypeVar("Item")
+Cancelled = Callable[[], bool]
+Results = Generator[tuple[Task, Losses]]
+Work = Callable[[Any, Cancelled], Any]
+"""What a cluster's workers do with each item. It must pickle."""
+
+
+class Cluster(Protocol):
+    """Other machines."""
+
+    def map(
+        self,
+        work: Work,
+        items: Sequence[Item],
+        width: int,
+        resources: Mapping[str, float] | None,
+        cancelled: Cancelled,
+    ) -> Generator[tuple[Item, Any]]:
+        """Yield each item with its result, or with failed `Losses` if it killed every worker.
+
+        `width` run at a time, each with `resources`: None means a GPU, if any worker has one.
+        """
+
+
+class Runner(ABC):
+    """Runs the trials of one spec. Making one refuses all that can be seen to be wrong."""
+
+    last_output = ""
+    """What the latest trial printed, to show beside an error that ends the study."""
+
+    def __init__(self, spec: Spec, site: Site) -> None:
+        self.spec, self.site = spec, site
+
+    @property
+    @abstractmethod
+    def traits(self) -> Traits:
+        """What a search may assume about these trials."""
+
+    @abstractmethod
+    def run(self, tasks: Sequence[Task], cancelled: Cancelled = lambda: False) -> Results:
+        """Yield each task with its losses, in any order. Closing the generator ends what runs.
+
+        A trial's crash is a result, `Losses` that ended as `failed`. What makes the whole study
+        pointless is a `HalfstepError`.
+        """
+
+    def run_on(self, cluster: Cluster, tasks: Sequence[Task], cancelled: Cancelled) -> Results:
+        """Yield the same losses as `run`, from other machines."""
+        raise InputError("runs built-in problems, commands and functions", "cluster")
+
+    @abstractmethod
+    def variant(self, spec: Spec, site: Site) -> Self:
+        """A runner of the same data or code, for a spec with other settings."""
+
+    def details(self, recommended: float | None = None) -> dict[str, Any]:
+        """What this kind of problem adds to a study's result."""
+        return {}
