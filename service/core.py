@@ -17,7 +17,7 @@ from halfstep.service.jobs.records import Jobs
 from halfstep.studies.storage.store import TrialStore
 
 if TYPE_CHECKING:
-    from halfstep.service.jobs.external import Exchange
+    from halfstep.service.jobs.external import ExternalTrials
     from halfstep.service.schedules.records import Schedules
 
 
@@ -65,10 +65,10 @@ class Service:
         return Schedules(self)
 
     @cached_property
-    def exchange(self) -> "Exchange":
-        from halfstep.service.jobs.external import Exchange
+    def external(self) -> "ExternalTrials":
+        from halfstep.service.jobs.external import ExternalTrials
 
-        return Exchange(self)
+        return ExternalTrials(self)
 
     def close(self) -> None:
         """Close the connections."""

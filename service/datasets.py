@@ -19,7 +19,7 @@ from halfstep.optimizers.settings import unknown
 from halfstep.service.db import first
 from halfstep.service.db.tables import datasets, jobs, schedules
 from halfstep.service.errors import ConflictError, NotFoundError
-from halfstep.service.shapes import ACTIVE, Dataset, brief, check_name, open_file
+from halfstep.service.models import ACTIVE, Dataset, brief, check_name, open_file
 
 if TYPE_CHECKING:
     from halfstep.service.core import Service

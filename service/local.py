@@ -16,7 +16,7 @@ from halfstep.service.errors import ConflictError, NotFoundError
 from halfstep.service.jobs.attempt import Heartbeat, run_attempt
 from halfstep.service.jobs.queue import GIVEN_UP, Claim
 from halfstep.service.jobs.records import fingerprint
-from halfstep.service.shapes import Job
+from halfstep.service.models import Job
 from halfstep.studies.driver.context import Context
 from halfstep.studies.kinds.jobs import check
 from halfstep.studies.results import Progress

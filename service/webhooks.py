@@ -12,7 +12,7 @@ from sqlalchemy import Connection, RowMapping, select
 from halfstep.service.config import Event, Webhook
 from halfstep.service.db import Database, first
 from halfstep.service.db.tables import deliveries
-from halfstep.service.shapes import Job
+from halfstep.service.models import Job
 
 TIMEOUT_SECONDS = 10
 MOST_TRIES = 16

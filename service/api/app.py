@@ -8,17 +8,17 @@ from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from halfstep.service.api import datasets, jobs, schedules
+from halfstep.service.api.access_check import AccessCheck
 from halfstep.service.api.dashboard import Dashboard
-from halfstep.service.api.gate import Gate
+from halfstep.service.api.error_responses import ERROR_RESPONSES, handle_errors
 from halfstep.service.api.metrics import Observer, registry_of
-from halfstep.service.api.refusals import REFUSALS, handle_errors
 from halfstep.service.api.state import Server, TheService
-from halfstep.service.shapes import build_models
+from halfstep.service.models import build_models
 from halfstep.service.web import routes as web
 from halfstep.service.web.site import site_routes
 from halfstep.studies.catalog import catalog
 
-# Only so that the OpenAPI document asks for the token: the gate is what checks it.
+# Only so that the OpenAPI document asks for the token: `AccessCheck` is what checks it.
 BEARER = Depends(HTTPBearer(auto_error=False, description="What `halfstep token` prints."))
 
 about = APIRouter(tags=["server"])
@@ -56,9 +56,11 @@ def create_app(server: Server, token: str | None, hosts: Iterable[str] = ()) -> 
     app.state.server, app.state.registry = server, registry_of(server.service)
     app.add_api_route("/healthz", check_health, tags=["server"])
     for router in (jobs.router, datasets.router, schedules.router, web.router, about):
-        app.include_router(router, dependencies=[BEARER], responses=REFUSALS)
+        app.include_router(router, dependencies=[BEARER], responses=ERROR_RESPONSES)
     app.router.routes.extend([*site_routes(), *Dashboard(server.service.trials).routes()])
     handle_errors(app)
-    app.add_middleware(Gate, token=token, hosts=[*hosts, *server.service.config.allowed_hosts])
+    app.add_middleware(
+        AccessCheck, token=token, hosts=[*hosts, *server.service.config.allowed_hosts]
+    )
     app.add_middleware(Observer, registry=app.state.registry)
     return app

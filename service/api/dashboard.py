@@ -14,7 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from halfstep.service.api.refusals import refuse
+from halfstep.service.api.error_responses import error_response
 from halfstep.studies.storage.store import TrialStore
 
 # It works at the root only, and one mount there would also answer for our unknown paths.
@@ -55,15 +55,15 @@ class Dashboard:
     def _refusal(self, request: Request) -> Response | None:
         """Besides writes, this turns away what the dashboard would answer with a 500."""
         if request.method not in ("GET", "HEAD"):
-            return refuse(405, "the dashboard is read-only here", {"Allow": "GET, HEAD"})
+            return error_response(405, "the dashboard is read-only here", {"Allow": "GET, HEAD"})
         self._start()
         if not all(map(_COUNT.fullmatch, request.query_params.getlist("after"))):
-            return refuse(400, "after: must be a number of trials")
+            return error_response(400, "after: must be a number of trials")
         if found := _OF_A_STUDY.fullmatch(request.scope["path"]):
             if not self._has_study(found[1]):
-                return refuse(404, f"there is no study {found[1][:20]}")
+                return error_response(404, f"there is no study {found[1][:20]}")
             if found[2] == "/plot/pareto_front":
-                return refuse(404, "a study with one objective has no Pareto front")
+                return error_response(404, "a study with one objective has no Pareto front")
         return None
 
     def _has_study(self, number: str) -> bool:

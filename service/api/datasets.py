@@ -9,7 +9,7 @@ from fastapi import APIRouter, Path, Request
 from halfstep.optimizers.errors import InputError
 from halfstep.service.api.bodies import limited_body
 from halfstep.service.api.state import TheServer, TheService
-from halfstep.service.shapes import NAME, Dataset
+from halfstep.service.models import NAME, Dataset
 
 router = APIRouter(prefix="/api/v1/datasets", tags=["datasets"])
 

@@ -16,7 +16,7 @@ from halfstep.service.api.state import Server, TheServer, TheService
 from halfstep.service.errors import NotFoundError
 from halfstep.service.jobs.external import Lease, Report
 from halfstep.service.jobs.records import LOG_BYTES
-from halfstep.service.shapes import Asked, Job, JobPage, State, Told, TrialPage
+from halfstep.service.models import Asked, Job, JobPage, State, Told, TrialPage
 from halfstep.studies.spec import Spec
 
 router = APIRouter(prefix="/api/v1/jobs", tags=["jobs"], route_class=JsonRoute)
@@ -136,13 +136,13 @@ def delete_job(job_id: str, server: TheServer) -> None:
 @router.post("/{job_id}/ask")
 def ask(job_id: str, service: TheService) -> Asked:
     """Take a trial of an `external` study, on a lease."""
-    return service.exchange.ask(job_id)
+    return service.external.ask(job_id)
 
 
 @router.post("/{job_id}/tell")
 def tell(job_id: str, report: Report, server: TheServer) -> Told:
     """Report a trial's losses. Telling twice is safe; 409 means that the trial was taken back."""
-    told = server.service.exchange.tell(job_id, report)
+    told = server.service.external.tell(job_id, report)
     server.changed(job_id)
     return told
 
@@ -150,7 +150,7 @@ def tell(job_id: str, report: Report, server: TheServer) -> Told:
 @router.post("/{job_id}/renew", status_code=204)
 def renew(job_id: str, lease: Lease, service: TheService) -> None:
     """Keep a trial for another lease's length."""
-    service.exchange.renew(job_id, lease.lease)
+    service.external.renew(job_id, lease.lease)
 
 
 async def _wait(server: Server, request: Request, job_id: str, seconds: float) -> Job:

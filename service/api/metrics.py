@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from halfstep.service.core import Service
 from halfstep.service.db.tables import deliveries, jobs, schedules
-from halfstep.service.shapes import ACTIVE, ENDED
+from halfstep.service.models import ACTIVE, ENDED
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
 

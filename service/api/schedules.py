@@ -8,8 +8,8 @@ from halfstep.service.api.bodies import JsonRoute
 from halfstep.service.api.datasets import NewName
 from halfstep.service.api.jobs import Before, Limit
 from halfstep.service.api.state import TheServer, TheService
+from halfstep.service.models import Job, JobPage, Recommendation, Schedule
 from halfstep.service.schedules.cron import ScheduleSettings
-from halfstep.service.shapes import Job, JobPage, Recommendation, Schedule
 
 router = APIRouter(prefix="/api/v1/schedules", tags=["schedules"], route_class=JsonRoute)
 

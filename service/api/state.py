@@ -9,17 +9,17 @@ from typing import Annotated
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Request
 
-from halfstep.service.chores import chores
+from halfstep.service.background import background_tasks
 from halfstep.service.core import Service
 from halfstep.service.jobs.supervisor import Supervisor
-from halfstep.service.shapes import Job
+from halfstep.service.models import Job
 
 POLL_SECONDS = 0.3
 """How soon a waiting request sees progress, or an end that came about on another server."""
 
 
 class Server:
-    """A service at work: its job processes, its chores, and the requests that wait on jobs."""
+    """A service at work: its job processes, its background tasks, and the requests that wait on jobs."""
 
     def __init__(self, service: Service) -> None:
         self.service = service
@@ -33,16 +33,16 @@ class Server:
     async def lifespan(self, app: object) -> AsyncIterator[None]:
         """Work in the background for as long as the app runs."""
         self._loop = asyncio.get_running_loop()
-        background = chores(self.service, self.supervisor.wake)
+        background = background_tasks(self.service, self.supervisor.wake)
         self.supervisor.start()
-        for chore in background:
-            chore.start()
+        for task in background:
+            task.start()
         try:
             yield
         finally:
             await to_thread.run_sync(self.supervisor.stop)
-            for chore in background:
-                chore.stop()
+            for task in background:
+                task.stop()
 
     def changed(self, job_id: str) -> None:
         """From any thread, wake the requests that wait on a job."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from halfstep.service.shapes import Job
+    from halfstep.service.models import Job
     from halfstep.studies.results import Trial
 
 Result = dict[str, Any]

@@ -10,7 +10,7 @@ from halfstep.service.cli import echo_json
 
 if TYPE_CHECKING:
     from halfstep.optimizers.settings import Record
-    from halfstep.service.shapes import JobPage
+    from halfstep.service.models import JobPage
 
 
 def echo_record(value: "Record | Sequence[Record]") -> None:

@@ -10,7 +10,7 @@ from halfstep.service.cli.backend import backend
 from halfstep.service.cli.listing import echo_jobs, echo_record, echo_table
 
 if TYPE_CHECKING:
-    from halfstep.service.shapes import Schedule
+    from halfstep.service.models import Schedule
 
 name_argument = click.argument("name")
 

@@ -16,7 +16,7 @@ from halfstep.service.cli.flags import Flag, JobCommand
 
 if TYPE_CHECKING:
     from halfstep.service.cli.fields import Fields
-    from halfstep.service.shapes import Job
+    from halfstep.service.models import Job
     from halfstep.studies.results import Trial
     from halfstep.studies.spec import Spec
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 from halfstep.optimizers.errors import HalfstepError, InputError
 from halfstep.service.client.resources import Datasets, Jobs, Schedules, SpecLike, fields_of
 from halfstep.service.client.transport import Transport
-from halfstep.service.shapes import Job
+from halfstep.service.models import Job
 from halfstep.studies.results import Progress, StudyResult
 
 __all__ = ["Client"]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from halfstep.optimizers.errors import InputError
 from halfstep.service.client.transport import Transport
-from halfstep.service.shapes import (
+from halfstep.service.models import (
     Asked,
     Dataset,
     Job,

@@ -11,7 +11,7 @@ import numpy as np
 from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.client.resources import Jobs
 from halfstep.service.errors import ConflictError, NotFoundError
-from halfstep.service.shapes import Assignment, Job
+from halfstep.service.models import Assignment, Job
 from halfstep.studies.runners.function import MOST_LOSSES, Function, NotALoss
 from halfstep.studies.runners.stream import LossStream
 from halfstep.studies.search.tasks import Task

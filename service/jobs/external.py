@@ -17,7 +17,7 @@ from halfstep.service.db import first
 from halfstep.service.db.tables import jobs, leases
 from halfstep.service.errors import ConflictError, NotFoundError
 from halfstep.service.jobs.queue import Claim
-from halfstep.service.shapes import Asked, Assignment, Told
+from halfstep.service.models import Asked, Assignment, Told
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.driver.budget import Budget
 from halfstep.studies.driver.context import Context
@@ -127,7 +127,7 @@ class _Turn:
             self.connection.execute(jobs.update().where(claim.held).values(values))
 
 
-class Exchange:
+class ExternalTrials:
     """Lends each trial to one worker at a time. Any server can answer any request."""
 
     def __init__(self, service: "Service") -> None:

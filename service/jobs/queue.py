@@ -10,8 +10,8 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
 from halfstep.service.db import first
 from halfstep.service.db.tables import jobs, leases
 from halfstep.service.jobs.effort import SMALL
+from halfstep.service.models import ACTIVE, Job, brief
 from halfstep.service.schedules.answers import take_answer
-from halfstep.service.shapes import ACTIVE, Job, brief
 from halfstep.service.webhooks import announce
 from halfstep.studies.results import Progress
 

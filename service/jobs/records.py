@@ -18,7 +18,7 @@ from halfstep.service.db.tables import jobs
 from halfstep.service.errors import BusyError, ConflictError, NotFoundError
 from halfstep.service.home import Home
 from halfstep.service.jobs.effort import effort, turn
-from halfstep.service.shapes import ACTIVE, Job, JobPage, State, TrialPage
+from halfstep.service.models import ACTIVE, Job, JobPage, State, TrialPage
 from halfstep.studies.driver.context import Context
 from halfstep.studies.kinds.jobs import check
 from halfstep.studies.results import Progress

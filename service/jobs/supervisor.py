@@ -9,7 +9,7 @@ from functools import partial
 
 import psutil
 
-from halfstep.service.chores import Chore, guarded
+from halfstep.service.background import PeriodicTask, guarded
 from halfstep.service.core import Service
 from halfstep.service.jobs.effort import SMALL
 from halfstep.service.jobs.processes import CONTEXT, Child, cores, describe_status, kill_orphans
@@ -46,8 +46,8 @@ class Supervisor:
         self._memory = int(megabytes * 2**20 if megabytes else 0.8 * psutil.virtual_memory().total)
         self._threads = CONTEXT.RawValue("i", 1)
         self._slots: set[_Slot] = set()
-        self._dispatcher = Chore(service, self._dispatch, POLL_SECONDS)
-        self._recovery = Chore(service, self._recover, POLL_SECONDS)
+        self._dispatcher = PeriodicTask(service, self._dispatch, POLL_SECONDS)
+        self._recovery = PeriodicTask(service, self._recover, POLL_SECONDS)
         service.reading = partial(read_apart, self._memory)
 
     def start(self) -> None:

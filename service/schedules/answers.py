@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, RowMapping, select
 
 from halfstep.service.db.tables import schedules
-from halfstep.service.shapes import Drift
+from halfstep.service.models import Drift
 
 
 def take_answer(connection: Connection, job: RowMapping, result: dict[str, Any]) -> dict[str, Any]:

@@ -13,8 +13,8 @@ from halfstep.service.datasets import LOCK
 from halfstep.service.db import first
 from halfstep.service.db.tables import jobs, schedules
 from halfstep.service.errors import BusyError, ConflictError, NotFoundError
+from halfstep.service.models import ACTIVE, Job, JobPage, Recommendation, Schedule, check_name
 from halfstep.service.schedules.cron import ScheduleSettings, due_times
-from halfstep.service.shapes import ACTIVE, Job, JobPage, Recommendation, Schedule, check_name
 from halfstep.studies.spec import Spec
 
 if TYPE_CHECKING:

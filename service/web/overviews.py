@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from zoneinfo import ZoneInfo
 
-from halfstep.service.shapes import Job, Recommendation, Schedule
+from halfstep.service.models import Job, Recommendation, Schedule
 from halfstep.studies.report import drawing as d
 from halfstep.studies.report.document import document
+from halfstep.studies.report.overview import Fact, Figure, Overview, number
 from halfstep.studies.report.overviews import overview
 from halfstep.studies.report.scales import step_size_scale
-from halfstep.studies.report.shapes import Fact, Figure, Overview, number
 from halfstep.studies.report.study_figures import study_figures
 from halfstep.studies.results import Progress, Trial
 

@@ -10,7 +10,7 @@ from halfstep.service.api.state import TheService
 from halfstep.service.web.overviews import job_overview, job_report, schedule_overview
 from halfstep.service.web.preview import Preview, read_preview
 from halfstep.studies.data.settings import TableSettings
-from halfstep.studies.report.shapes import Overview
+from halfstep.studies.report.overview import Overview
 from halfstep.studies.report.spreadsheet import trials_csv
 
 router = APIRouter(prefix="/api/v1", route_class=JsonRoute)

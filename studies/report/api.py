@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
 from halfstep.studies.report.document import document, markup, words
+from halfstep.studies.report.overview import Figure, Overview
 from halfstep.studies.report.overviews import overview
-from halfstep.studies.report.shapes import Figure, Overview
 from halfstep.studies.results import Trial
 
 if TYPE_CHECKING:

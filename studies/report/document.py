@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
-from halfstep.studies.report.shapes import Figure, Overview, Table, number
+from halfstep.studies.report.overview import Figure, Overview, TextTable, number
 from halfstep.studies.results import Trial
 
 ASSETS = Path(__file__).with_name("assets")
@@ -97,7 +97,7 @@ def _appendices(trials: list[Trial], spec: Mapping[str, Any] | None) -> Iterator
     if trials:
         title = "Trials" if len(trials) <= MOST_TRIALS else f"The last {MOST_TRIALS:,} trials"
         columns = ["Trial", "Step size", "Verdict", "Final loss", "Steps", "Purpose", "Message"]
-        table = Table(title=title, columns=columns, rows=list(map(_row, trials[-MOST_TRIALS:])))
+        table = TextTable(title=title, columns=columns, rows=list(map(_row, trials[-MOST_TRIALS:])))
         yield _e("details", _e("summary", title), _table(table), cls="card")
     if spec:
         text = _e("pre", json.dumps(spec, indent=2, ensure_ascii=False))
@@ -111,7 +111,7 @@ def _row(trial: Trial) -> list[str]:
     return [name, size, verdict, loss, steps, trial.purpose, trial.message or ""]
 
 
-def _table(table: Table) -> Element:
+def _table(table: TextTable) -> Element:
     head = _e("thead", _e("tr", *(_e("th", column, scope="col") for column in table.columns)))
     body = _e("tbody", *(_e("tr", *(_e("td", cell) for cell in row)) for row in table.rows))
     region = {"role": "group", "tabindex": "0", "aria-label": table.title}

@@ -7,8 +7,8 @@ white and black. No meaning rests on colour alone: each also has its own marker 
 from collections.abc import Sequence
 from typing import Any
 
+from halfstep.studies.report.overview import Figure, Json
 from halfstep.studies.report.scales import Scale
-from halfstep.studies.report.shapes import Figure, Json
 
 BLUE, VERMILION, GREEN, GREY = "#2b7fc9", "#d55e00", "#009e73", "#858d97"
 SERIES = (BLUE, "#e69f00", GREEN, "#cc79a7", VERMILION, "#56b4e9")

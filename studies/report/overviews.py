@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from halfstep.studies.report.cliff import Cliff
+from halfstep.studies.report.overview import Fact, Overview, TextTable, counted, number
 from halfstep.studies.report.run_figures import run_figures, tunings
-from halfstep.studies.report.shapes import Fact, Overview, Table, counted, number
 from halfstep.studies.report.study_figures import study_figures
 from halfstep.studies.results import Trial
 
@@ -69,7 +69,7 @@ def _study_facts(result: Result) -> Iterator[Fact]:
     yield Fact(label="Trials", value=f"{result['trials']:,}", detail=steps)
 
 
-def _settings(ranking: list[Result]) -> Table:
+def _settings(ranking: list[Result]) -> TextTable:
     columns = {"recommended": "Step size", "gamma_div": "Diverges at", "loss": "Training loss"}
     if any(row["held_out_loss"] is not None for row in ranking):
         columns["held_out_loss"] = "Held-out loss"
@@ -78,7 +78,7 @@ def _settings(ranking: list[Result]) -> Table:
         for row in ranking
     ]
     heads = [*ranking[0]["setting"], *columns.values()]
-    return Table(title="Settings, the best first", columns=heads, rows=rows)
+    return TextTable(title="Settings, the best first", columns=heads, rows=rows)
 
 
 def _shown(value: object) -> str:
@@ -133,7 +133,7 @@ def _comparison(result: Result, trials: list[Trial]) -> Overview:
     )
 
 
-def _ranking(ranking: list[Result]) -> Table:
+def _ranking(ranking: list[Result]) -> TextTable:
     rows = [
         [
             str(entry["rank"] or "–"),
@@ -146,7 +146,7 @@ def _ranking(ranking: list[Result]) -> Table:
         for entry in ranking
     ]
     columns = ["Rank", "Optimizer", "Step size", "Final loss", "Steps to target", "Time to target"]
-    return Table(title="Ranking", columns=columns, rows=rows)
+    return TextTable(title="Ranking", columns=columns, rows=rows)
 
 
 def _seconds(value: float | None) -> str:

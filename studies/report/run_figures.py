@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from halfstep.studies.report import drawing as d
 from halfstep.studies.report.cliff import Cliff
+from halfstep.studies.report.overview import Figure, Json
 from halfstep.studies.report.scales import Scale, fitted_scale, step_size_scale
-from halfstep.studies.report.shapes import Figure, Json
 
 Traces = Mapping[str, Json]
 """Each run's trace, by the name of its optimizer."""

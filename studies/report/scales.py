@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from halfstep.studies.report.shapes import Json
+from halfstep.studies.report.overview import Json
 
 LARGEST = 1e100
 DEPTH = 1e-16

@@ -7,8 +7,8 @@ from typing import Any
 
 from halfstep.studies.report import drawing as d
 from halfstep.studies.report.cliff import Cliff
+from halfstep.studies.report.overview import Figure, Json, counted, number
 from halfstep.studies.report.scales import fitted_scale, step_size_scale
-from halfstep.studies.report.shapes import Figure, Json, counted, number
 from halfstep.studies.results import Trial
 
 COLUMNS, ROWS = 200, 60

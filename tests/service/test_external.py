@@ -74,35 +74,35 @@ def test_plain_http_with_losses_that_are_not_finite(site):
 
 def test_a_second_tell_gets_the_same_reply_and_changes_nothing(service):
     job = service.jobs.submit(EXTERNAL)
-    trial = service.exchange.ask(job.id).trial
-    first = service.exchange.tell(job.id, report(trial))
+    trial = service.external.ask(job.id).trial
+    first = service.external.tell(job.id, report(trial))
     stored = service.jobs.trials(job.id)
-    assert service.exchange.tell(job.id, report(trial, losses=[1e9])) == first
+    assert service.external.tell(job.id, report(trial, losses=[1e9])) == first
     assert service.jobs.trials(job.id) == stored
 
 
 def test_a_late_tell_counts_until_its_trial_goes_to_another(service):
     job = service.jobs.submit(EXTERNAL)
-    slow = service.exchange.ask(job.id).trial
+    slow = service.external.ask(job.id).trial
     run_out(service)
-    assert service.exchange.tell(job.id, report(slow)).number == slow.number
+    assert service.external.tell(job.id, report(slow)).number == slow.number
 
-    lost = service.exchange.ask(job.id).trial
+    lost = service.external.ask(job.id).trial
     run_out(service)
-    again = service.exchange.ask(job.id).trial
+    again = service.external.ask(job.id).trial
     assert (again.number, again.step_size) == (lost.number, lost.step_size)
     for _ in range(2):
         with pytest.raises(ConflictError, match="lease ran out"):
-            service.exchange.tell(job.id, report(lost))
-        assert service.exchange.tell(job.id, report(again)).number == again.number
+            service.external.tell(job.id, report(lost))
+        assert service.external.tell(job.id, report(again)).number == again.number
 
 
 def test_a_renewed_lease_is_not_taken_back(service):
     job = service.jobs.submit(EXTERNAL)
-    held = service.exchange.ask(job.id).trial
+    held = service.external.ask(job.id).trial
     run_out(service)
-    service.exchange.renew(job.id, held.lease)
-    other = service.exchange.ask(job.id).trial
+    service.external.renew(job.id, held.lease)
+    other = service.external.ask(job.id).trial
     assert other is None or other.number != held.number
 
 
@@ -123,13 +123,13 @@ def test_the_client_keeps_its_lease_through_a_long_trial(site):
 def test_a_trial_that_keeps_losing_its_worker_fails_and_is_no_divergence(service):
     job = service.jobs.submit(EXTERNAL)
     unlucky = None
-    while trial := service.exchange.ask(job.id).trial:
+    while trial := service.external.ask(job.id).trial:
         if unlucky is None and not trial.max_losses:
             unlucky = trial.number
         if trial.number == unlucky:
             run_out(service)
         else:
-            service.exchange.tell(job.id, report(trial))
+            service.external.tell(job.id, report(trial))
     assert service.jobs.trials(job.id).trials[unlucky].verdict == "failed"
     assert service.jobs.get(job.id).result["gamma_div"] >= 0.2
 
@@ -137,8 +137,8 @@ def test_a_trial_that_keeps_losing_its_worker_fails_and_is_no_divergence(service
 def test_servers_can_take_turns_at_one_study(open_service):
     first, second = open_service(), open_service()
     job = first.jobs.submit(EXTERNAL)
-    while trial := first.exchange.ask(job.id).trial:
-        second.exchange.tell(job.id, report(trial))
+    while trial := first.external.ask(job.id).trial:
+        second.external.tell(job.id, report(trial))
     assert first.jobs.get(job.id).result["recommended"] == tune(train, steps=60).recommended
 
 
@@ -151,22 +151,22 @@ def test_code_that_always_crashes_fails_the_job_with_its_error(site):
 
 def test_wrong_asks_and_tells_are_refused(service):
     job = service.jobs.submit(EXTERNAL)
-    trial = service.exchange.ask(job.id).trial
+    trial = service.external.ask(job.id).trial
     with pytest.raises(ConflictError, match="runs its own trials"):
-        service.exchange.ask(service.jobs.submit(QUICK).id)
+        service.external.ask(service.jobs.submit(QUICK).id)
     with pytest.raises(NotFoundError, match="no such lease"):
-        service.exchange.tell(job.id, report(trial, lease="other"))
+        service.external.tell(job.id, report(trial, lease="other"))
     with pytest.raises(InputError, match="losses"):
-        service.exchange.tell(job.id, report(trial, losses=[]))
+        service.external.tell(job.id, report(trial, losses=[]))
     service.jobs.cancel(job.id)
     with pytest.raises(ConflictError, match="cancelled"):
-        service.exchange.tell(job.id, report(trial))
-    assert service.exchange.ask(job.id).status == "done"
+        service.external.tell(job.id, report(trial))
+    assert service.external.ask(job.id).status == "done"
 
 
 def test_a_study_that_nobody_works_on_ends_at_the_time_limit(service):
     job = service.jobs.submit(EXTERNAL)
-    service.exchange.expire(before=time.time() - 100)
+    service.external.expire(before=time.time() - 100)
     assert service.jobs.get(job.id).state == "running"
-    service.exchange.expire(before=time.time() + 100)
+    service.external.expire(before=time.time() + 100)
     assert "job_seconds" in service.jobs.get(job.id).error

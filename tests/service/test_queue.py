@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from samples import ENDLESS, QUICK, on_table, write_table
 from sqlalchemy import select
 
-from halfstep.service.chores import keep_house
+from halfstep.service.background import clean_up
 from halfstep.service.db.tables import jobs
 from halfstep.service.errors import NotFoundError
 from halfstep.service.jobs import attempt
@@ -152,13 +152,13 @@ def test_retention_is_off_by_default_and_spares_what_is_in_use(open_service, tmp
     monkeypatch.setattr(time, "time", lambda: later)
 
     for config in ("", "retention_days = 4"):
-        keep_house(open_service(config))
+        clean_up(open_service(config))
         assert (
             len(service.jobs.list().jobs)
             == len(list(service.files.root.glob("datasets/*"))) - 1
             == 2
         )
-    keep_house(open_service("retention_days = 2"))
+    clean_up(open_service("retention_days = 2"))
     assert [job.id for job in service.jobs.list().jobs] == [waiting.id]
     assert service.trials.count(ended.id) == 0
     assert [service.datasets.get(name).version for name in ("table@1", "table")] == [1, 3]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from halfstep.studies import InputError, tune
 from halfstep.studies.report import write_report
 from halfstep.studies.report.document import document
-from halfstep.studies.report.shapes import Fact, Overview, Table
+from halfstep.studies.report.overview import Fact, Overview, TextTable
 from halfstep.studies.report.spreadsheet import trials_csv
 from halfstep.studies.results import Trial
 
@@ -45,7 +45,10 @@ def study():
 @given(HOSTILE)
 def test_users_text_adds_no_markup_to_a_report(text):
     def report(text):
-        facts, table = [Fact(label=text, value=text)], Table(title=text, columns=[text], rows=[])
+        facts, table = (
+            [Fact(label=text, value=text)],
+            TextTable(title=text, columns=[text], rows=[]),
+        )
         shown = Overview(tone="bad", headline=text, notes=[text], facts=facts, tables=[table])
         return Parsed(document(text, shown, [failed(text)], {"name": text}))
 

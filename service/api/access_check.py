@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from halfstep.service.access import address, derived, same, ticket_is_good
-from halfstep.service.api.refusals import refuse
+from halfstep.service.api.error_responses import error_response
 
 OPEN = re.compile(r"/|/healthz|/docs|/openapi\.json|/favicon\.ico|/assets/.+")
 """Paths that show no data and change none. All others need the token."""
@@ -28,7 +28,7 @@ SAFETY_HEADERS = {
 }
 
 
-class Gate:
+class AccessCheck:
     """Middleware. Without a token it still checks Host and Origin, which keep web pages out."""
 
     def __init__(self, app: ASGIApp, token: str | None, hosts: Iterable[str]) -> None:
@@ -57,11 +57,11 @@ class Gate:
         name = _host_name(f"//{host}")
         # A page can reach this server under a name that its author controls, but no address.
         if not (name in self._hosts or address(name) or "*" in self._hosts):
-            return refuse(
+            return error_response(
                 403, f"unknown host {name[:100]!r}; add it to allowed_hosts in config.toml"
             )
         if origin and origin.partition("://")[2] != host and not self._is_proxy(origin):
-            return refuse(403, "requests from another site's pages are refused")
+            return error_response(403, "requests from another site's pages are refused")
         return None
 
     def _is_proxy(self, origin: str) -> bool:
@@ -82,7 +82,7 @@ class Gate:
             )
         # To a browser, the page itself says what to do.
         elif "text/html" not in request.headers.get("accept", ""):
-            return refuse(
+            return error_response(
                 401, "this link is wrong or has expired; `halfstep token --link` prints one"
             )
         return reply
@@ -90,7 +90,7 @@ class Gate:
     def _unknown(self, request: Request) -> Response | None:
         if OPEN.fullmatch(request.scope["path"]) or self._knows(request):
             return None
-        return refuse(401, NO_TOKEN, {"WWW-Authenticate": "Bearer"})
+        return error_response(401, NO_TOKEN, {"WWW-Authenticate": "Bearer"})
 
     def _knows(self, request: Request) -> bool:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")

@@ -12,7 +12,7 @@ from sqlalchemy import select
 from halfstep.service.core import Service
 from halfstep.service.db.tables import jobs
 from halfstep.service.errors import NotFoundError
-from halfstep.service.shapes import ENDED
+from halfstep.service.models import ENDED
 from halfstep.service.webhooks import deliver
 
 STALE_SECONDS = 3600
@@ -32,7 +32,7 @@ def guarded(service: Service, **about: str) -> Iterator[None]:
             log.exception("background work failed", extra=about)
 
 
-class Chore(threading.Thread):
+class PeriodicTask(threading.Thread):
     """Calls `work` every so many seconds, and whenever it is woken."""
 
     def __init__(self, service: Service, work: Callable[[], object], seconds: float) -> None:
@@ -58,7 +58,7 @@ class Chore(threading.Thread):
         self.join(timeout=3)
 
 
-def chores(service: Service, on_queued: Callable[[], None]) -> list[Chore]:
+def background_tasks(service: Service, on_queued: Callable[[], None]) -> list[PeriodicTask]:
     """All that a server does apart from requests and jobs."""
 
     def fire() -> None:
@@ -68,15 +68,19 @@ def chores(service: Service, on_queued: Callable[[], None]) -> list[Chore]:
 
     # A thread to each webhook, so that a dead one holds up no other.
     senders = [
-        Chore(service, partial(deliver, service.db, name, webhook), 1)
+        PeriodicTask(service, partial(deliver, service.db, name, webhook), 1)
         for name, webhook in service.config.webhooks.items()
     ]
-    return [Chore(service, fire, 1), Chore(service, partial(keep_house, service), 60), *senders]
+    return [
+        PeriodicTask(service, fire, 1),
+        PeriodicTask(service, partial(clean_up, service), 60),
+        *senders,
+    ]
 
 
-def keep_house(service: Service) -> None:
+def clean_up(service: Service) -> None:
     """Apply the retention and time limits, and remove files that nothing needs."""
-    service.exchange.expire(time.time() - service.config.limits.job_seconds)
+    service.external.expire(time.time() - service.config.limits.job_seconds)
     if days := service.config.retention_days:
         _apply_retention(service, time.time() - days * 86400)
     files = service.files

@@ -34,7 +34,7 @@ class Refusal(Record):
 
 # FastAPI would otherwise give a stream's refusals the stream's own content type.
 _AS_JSON = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}}
-REFUSALS: dict[int | str, dict[str, Any]] = {
+ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
     statuses: {"model": Refusal, "content": _AS_JSON, "description": description}
     for statuses, description in (
         ("4XX", "The request is refused; `detail` says why."),
@@ -49,7 +49,7 @@ _NO_ROUTE = {
 }
 
 
-def refuse(
+def error_response(
     status: int, error: Exception | str, headers: Mapping[str, str] | None = None
 ) -> Response:
     """A reply that says why not."""
@@ -71,15 +71,15 @@ def handle_errors(app: FastAPI) -> None:
 async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         detail = _NO_ROUTE.get(error.detail, error.detail)
-        return refuse(error.status_code, detail, error.headers)
+        return error_response(error.status_code, detail, error.headers)
     if isinstance(error, ClientDisconnect):
-        return refuse(400, "the request broke off")
+        return error_response(400, "the request broke off")
     if isinstance(error, RequestValidationError):
         error = input_error({**fault, "loc": fault["loc"][1:]} for fault in error.errors())
     if not isinstance(error, HalfstepError):
         trouble = request.app.state.server.service.db.trouble(error)
         log.error(str(trouble or "request failed"), exc_info=None if trouble else error)
         if trouble is None:
-            return refuse(500, "the server failed; its log says why")
+            return error_response(500, "the server failed; its log says why")
         error = trouble
-    return refuse(STATUSES.get(type(error), 422), error)
+    return error_response(STATUSES.get(type(error), 422), error)

@@ -27,7 +27,7 @@ class Fact(Record):
     detail: str = ""
 
 
-class Table(Record):
+class TextTable(Record):
     """Rows of plain text."""
 
     title: str
@@ -46,7 +46,7 @@ class Overview(Record):
     facts: list[Fact] = Field([])
     notes: list[str] = Field([])
     figures: list[Figure] = Field([], description="The most telling one comes first.")
-    tables: list[Table] = Field([])
+    tables: list[TextTable] = Field([])
 
 
 def number(value: float | None) -> str:
