@@ -1,10 +1,8 @@
 """The use cases of one home. Routes, commands and the scheduler all go through here."""
 
-from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.datasets import Datasets
@@ -14,15 +12,12 @@ from halfstep.service.files import Files
 from halfstep.service.home import Home
 from halfstep.service.jobs.queue import Queue
 from halfstep.service.jobs.records import Jobs
+from halfstep.service.storage import Storage
 from halfstep.studies.storage.store import TrialStore
 
 if TYPE_CHECKING:
     from halfstep.service.jobs.external import ExternalTrials
     from halfstep.service.schedules.records import Schedules
-
-
-Reading = Callable[[Path | None, Callable[[], Any]], Any]
-"""Does work that reads a user's file. A server moves it out of its own process."""
 
 
 class Service:
@@ -36,10 +31,10 @@ class Service:
         self.db = Database(url)
         self.trials = TrialStore(trials_url.render_as_string(hide_password=False))
         self.files = Files(home.path / "cache" if database else home.path, self.db)
-        self.datasets = Datasets(self)
-        self.jobs = Jobs(self)
-        self.queue = Queue(self)
-        self.reading: Reading = lambda path, work: work()
+        storage = Storage(self.db, self.trials, self.files)
+        self.datasets = Datasets(self.db, self.files)
+        self.queue = Queue(storage, self.config)
+        self.jobs = Jobs(storage, self.datasets, self.queue, home, cluster)
 
     @classmethod
     def open(cls, home: Home | None = None, cluster: str | None = None) -> Self:
@@ -58,17 +53,18 @@ class Service:
             raise
         return self
 
+    # These two load on first use, since most commands need neither.
     @cached_property
     def schedules(self) -> "Schedules":
         from halfstep.service.schedules.records import Schedules
 
-        return Schedules(self)
+        return Schedules(self.db, self.jobs, self.config.limits.schedules)
 
     @cached_property
     def external(self) -> "ExternalTrials":
         from halfstep.service.jobs.external import ExternalTrials
 
-        return ExternalTrials(self)
+        return ExternalTrials(self.db, self.trials, self.jobs, self.queue)
 
     def close(self) -> None:
         """Close the connections."""

@@ -6,23 +6,24 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, func, select, union
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
-from halfstep.service.db import first
+from halfstep.service.db import Database, first
 from halfstep.service.db.tables import datasets, jobs, schedules
 from halfstep.service.errors import ConflictError, NotFoundError
+from halfstep.service.files import Files
 from halfstep.service.models import ACTIVE, Dataset, brief, check_name, open_file
 
-if TYPE_CHECKING:
-    from halfstep.service.core import Service
+Reading = Callable[[Path | None, Callable[[], Any]], Any]
+"""Does work that reads a user's file. A server moves it out of its own process."""
 
 LOCK = "datasets"
 _SHORT = [column for column in datasets.c if column.name != "info"]
@@ -38,8 +39,9 @@ def describe_file(path: Path) -> dict[str, Any]:
 class Datasets:
     """Stores, finds and deletes uploads. `wine` means the newest version, `wine@2` the second."""
 
-    def __init__(self, service: "Service") -> None:
-        self._service, self._db, self._files = service, service.db, service.files
+    def __init__(self, db: Database, files: Files) -> None:
+        self._db, self._files = db, files
+        self.reading: Reading = lambda path, work: work()
 
     def put(self, name: str, path: Path | str) -> Dataset:
         """Store a copy of the file at `path` as the newest version of `name`."""
@@ -61,7 +63,7 @@ class Datasets:
 
     def keep(self, name: str, draft: Path) -> Dataset:
         """Make a finished draft the newest version of `name`, if it reads as a table."""
-        info = self._service.reading(draft, partial(describe_file, draft))
+        info = self.reading(draft, partial(describe_file, draft))
         with draft.open("r+b") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
             os.fsync(file.fileno())

@@ -6,17 +6,14 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from halfstep.optimizers.errors import HalfstepError
+from halfstep.service.core import Service
 from halfstep.service.jobs.queue import Claim
 from halfstep.studies.driver.context import Context
 from halfstep.studies.kinds.jobs import execute
 from halfstep.studies.results import Progress
 from halfstep.studies.spec import Spec
-
-if TYPE_CHECKING:
-    from halfstep.service.core import Service
 
 BEAT_SECONDS = 0.3
 
@@ -28,7 +25,7 @@ class Heartbeat(threading.Thread):
 
     def __init__(
         self,
-        service: "Service",
+        service: Service,
         claim: Claim,
         on_lost: Callable[[], None],
         on_cut_off: Callable[[], None] = lambda: None,

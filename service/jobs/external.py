@@ -5,7 +5,7 @@ import math
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import AllowInfNan, Field, Strict
 from sqlalchemy import ColumnElement, Connection, RowMapping, select
@@ -13,10 +13,11 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, select
 from halfstep.optimizers.errors import HalfstepError, InputError
 from halfstep.optimizers.settings import Settings
 from halfstep.optimizers.unions import must_be
-from halfstep.service.db import first
+from halfstep.service.db import Database, first
 from halfstep.service.db.tables import jobs, leases
 from halfstep.service.errors import ConflictError, NotFoundError
-from halfstep.service.jobs.queue import Claim
+from halfstep.service.jobs.queue import Claim, Queue
+from halfstep.service.jobs.records import Jobs
 from halfstep.service.models import Asked, Assignment, Told
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.driver.budget import Budget
@@ -25,9 +26,7 @@ from halfstep.studies.driver.study import Study
 from halfstep.studies.runners.stream import LossStream
 from halfstep.studies.search.tasks import Task, Traits
 from halfstep.studies.spec import Spec
-
-if TYPE_CHECKING:
-    from halfstep.service.core import Service
+from halfstep.studies.storage.store import TrialStore
 
 MOST_LAPSES = 3
 KEPT_STUDIES = 32
@@ -57,26 +56,30 @@ class _Turn:
     """One request's hold on a job, whose study is replayed unless one is at hand."""
 
     def __init__(
-        self, service: "Service", connection: Connection, job: RowMapping, study: Study | None
+        self,
+        trials: TrialStore,
+        queue: Queue,
+        connection: Connection,
+        job: RowMapping,
+        study: Study | None,
     ) -> None:
         self.connection, self.job = connection, job
         self.running = job["state"] == "running"
         self.failure: str | None = None
         self.replayed = study
-        self._service = service
+        self._trials, self._queue = trials, queue
 
     @property
     def study(self) -> Study:
         if self.replayed is None:
-            context = Context(name=self.job["id"], store=self._service.trials)
+            context = Context(name=self.job["id"], store=self._trials)
             self.replayed = Study(
                 Spec.parse(self.job["spec"]), Traits(), context, Budget(self.job["started_at"])
             )
         return self.replayed
 
-    @property
-    def expiry(self) -> ColumnElement[float]:
-        return self._service.db.now + float(self.job["spec"]["problem"]["lease"])
+    def expiry(self, now: ColumnElement[float]) -> ColumnElement[float]:
+        return now + float(self.job["spec"]["problem"]["lease"])
 
     def pending(self) -> list[Task]:
         """The tasks that await their losses: none if the study is done, or cannot go on."""
@@ -117,11 +120,11 @@ class _Turn:
         self.study.save()
         claim, progress = Claim.of(self.job), self.study.progress()
         if self.failure:
-            self._service.trials.abandon(claim.id)
-            self._service.queue.end(self.connection, claim, error=self.failure, progress=progress)
+            self._trials.abandon(claim.id)
+            self._queue.end(self.connection, claim, error=self.failure, progress=progress)
         elif done:
             result = json.loads(self.study.result().model_dump_json())
-            self._service.queue.end(self.connection, claim, result=result, progress=progress)
+            self._queue.end(self.connection, claim, result=result, progress=progress)
         else:
             values = {"progress": progress.model_dump(), "revision": self.job["revision"] + 1}
             self.connection.execute(jobs.update().where(claim.held).values(values))
@@ -130,8 +133,8 @@ class _Turn:
 class ExternalTrials:
     """Lends each trial to one worker at a time. Any server can answer any request."""
 
-    def __init__(self, service: "Service") -> None:
-        self._service, self._db = service, service.db
+    def __init__(self, db: Database, trials: TrialStore, records: Jobs, queue: Queue) -> None:
+        self._db, self._trials, self._jobs, self._queue = db, trials, records, queue
         self._studies: dict[tuple[str, int], Study] = {}
 
     def ask(self, job_id: str) -> Asked:
@@ -145,7 +148,7 @@ class ExternalTrials:
             held = {(lease["trial"], lease["steps"]) for lease in turn.leases("open")}
             for task in turn.pending():
                 if (task.number, task.steps) not in held:
-                    return Asked(status="trial", trial=_lend(turn, task))
+                    return Asked(status="trial", trial=_lend(turn, task, self._db.now))
             return Asked(status="wait" if turn.pending() else "done")
 
     def tell(self, job_id: str, report: Report) -> Told:
@@ -169,8 +172,8 @@ class ExternalTrials:
     def renew(self, job_id: str, lease_id: str) -> None:
         """Give the holder of a trial a whole lease again."""
         with self._db.write(f"job {job_id}") as connection:
-            turn = _Turn(self._service, connection, self._job(connection, job_id), None)
-            turn.change(turn.lease(lease_id), expires_at=turn.expiry)
+            turn = _Turn(self._trials, self._queue, connection, self._job(connection, job_id), None)
+            turn.change(turn.lease(lease_id), expires_at=turn.expiry(self._db.now))
 
     def expire(self, before: float) -> None:
         """Fail the studies that began before that time, and still wait for workers."""
@@ -180,7 +183,7 @@ class ExternalTrials:
             claims = [Claim.of(row) for row in found.mappings()]
         for claim in claims:
             error = "its workers did not finish it within the server's limits.job_seconds"
-            self._service.queue.finish(claim, error=error)
+            self._queue.finish(claim, error=error)
 
     @contextmanager
     def _turn(self, job_id: str) -> Iterator[_Turn]:
@@ -188,7 +191,11 @@ class ExternalTrials:
         with self._db.write(f"job {job_id}") as connection:
             job = self._job(connection, job_id)
             turn = _Turn(
-                self._service, connection, job, self._studies.pop((job_id, job["revision"]), None)
+                self._trials,
+                self._queue,
+                connection,
+                job,
+                self._studies.pop((job_id, job["revision"]), None),
             )
             yield turn
             revision = connection.scalar(select(jobs.c.revision).where(Claim.of(job).held))
@@ -198,15 +205,17 @@ class ExternalTrials:
                 self._studies.pop(stale, None)
 
     def _job(self, connection: Connection, job_id: str) -> RowMapping:
-        job = self._service.jobs.find(connection, job_id)
+        job = self._jobs.find(connection, job_id)
         if job["runs_on"] != "external":
             raise ConflictError(f"job {job_id} runs its own trials; its problem is not `external`")
         return job
 
 
-def _lend(turn: _Turn, task: Task) -> Assignment:
+def _lend(turn: _Turn, task: Task, now: ColumnElement[float]) -> Assignment:
     row = {"id": secrets.token_hex(12), "job": turn.job["id"], "trial": task.number}
-    lent = leases.insert().values(**row, steps=task.steps, state="open", expires_at=turn.expiry)
+    lent = leases.insert().values(
+        **row, steps=task.steps, state="open", expires_at=turn.expiry(now)
+    )
     expires_at = turn.connection.scalar(lent.returning(leases.c.expires_at))
     return Assignment.model_validate({**vars(task), "lease": row["id"], "expires_at": expires_at})
 

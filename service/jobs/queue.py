@@ -3,20 +3,19 @@
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
 
+from halfstep.service.config import Config
 from halfstep.service.db import first
 from halfstep.service.db.tables import jobs, leases
 from halfstep.service.jobs.effort import SMALL
 from halfstep.service.models import ACTIVE, Job, brief
 from halfstep.service.schedules.answers import take_answer
+from halfstep.service.storage import Storage
 from halfstep.service.webhooks import announce
 from halfstep.studies.results import Progress
-
-if TYPE_CHECKING:
-    from halfstep.service.core import Service
 
 MOST_STRIKES = 5
 GONE = "the command that ran it was stopped; run it again to go on"
@@ -53,9 +52,10 @@ class Claim:
 class Queue:
     """The table of jobs, as those who run them see it."""
 
-    def __init__(self, service: "Service") -> None:
-        self._service, self._db = service, service.db
-        self._lease = self._db.now + service.config.lease_seconds
+    def __init__(self, storage: Storage, config: Config) -> None:
+        self._db, self._trials, self._files = storage.db, storage.trials, storage.files
+        self._webhooks = config.webhooks
+        self._lease = self._db.now + config.lease_seconds
 
     def claim_next(self, only_small: bool = False) -> Claim | None:
         """Take the queued job whose turn it is."""
@@ -99,7 +99,7 @@ class Queue:
             query = select(jobs.c.strikes, jobs.c.trials_seen).where(claim.held)
             if not (row := connection.execute(query).first()):
                 return
-        trials = self._service.trials.count(claim.id)
+        trials = self._trials.count(claim.id)
         strikes = 0 if trials > row.trials_seen else row.strikes + 1
         if strikes < MOST_STRIKES:
             self.hand_back(claim, strikes=strikes, trials_seen=trials)
@@ -109,7 +109,7 @@ class Queue:
     def finish(self, claim: Claim, **ending: Any) -> None:
         """Store how a job ended, as `end` does, once its process has stopped work."""
         if ending.get("error"):
-            self._service.trials.abandon(claim.id)
+            self._trials.abandon(claim.id)
         self._share_logs(claim.id)
         with self._db.write(f"job {claim.id}") as connection:
             self.end(connection, claim, **ending)
@@ -140,7 +140,7 @@ class Queue:
         connection.execute(jobs.update().where(claim.held).values({**ended, "result": result}))
         if row["runs_on"] != "local":
             job = Job.model_validate({**row, **ended, "result": ended["summary"]})
-            announce(connection, self._service.config.webhooks, job)
+            announce(connection, self._webhooks, job)
 
     def recover(self, own: Collection[str]) -> list[str]:
         """Deal with the jobs whose leases ran out, but for our `own`. Returns the requeued ones."""
@@ -176,11 +176,10 @@ class Queue:
 
     def _clear_up(self, job_id: str, state: str, untidy: ColumnElement[bool]) -> None:
         if state == "deleted":
-            self._service.trials.delete(job_id)
-            files = self._service.files
-            files.remove(files.name(files.job_folder(job_id)))
+            self._trials.delete(job_id)
+            self._files.remove(self._files.name(self._files.job_folder(job_id)))
         else:
-            self._service.trials.abandon(job_id)
+            self._trials.abandon(job_id)
             self._share_logs(job_id)
         done = jobs.delete() if state == "deleted" else jobs.update().values(lease_until=None)
         with self._db.write() as connection:
@@ -193,10 +192,9 @@ class Queue:
             return bool(connection.execute(jobs.update().where(claim.held).values(values)).rowcount)
 
     def _share_logs(self, job_id: str) -> None:
-        files = self._service.files
-        for log in files.logs(job_id) if self._db.shared else ():
+        for log in self._files.logs(job_id) if self._db.shared else ():
             with self._db.write() as connection:
-                files.share(connection, log)
+                self._files.share(connection, log)
 
 
 def _final(progress: dict[str, Any], result: dict[str, Any] | None) -> dict[str, Any]:

@@ -8,24 +8,24 @@ import time
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
 
 from halfstep.optimizers.errors import InputError
+from halfstep.service.datasets import Datasets
 from halfstep.service.db import first
 from halfstep.service.db.tables import jobs
 from halfstep.service.errors import BusyError, ConflictError, NotFoundError
 from halfstep.service.home import Home
 from halfstep.service.jobs.effort import effort, turn
+from halfstep.service.jobs.queue import Queue
 from halfstep.service.models import ACTIVE, Job, JobPage, State, TrialPage
+from halfstep.service.storage import Storage
 from halfstep.studies.driver.context import Context
 from halfstep.studies.kinds.jobs import check
 from halfstep.studies.results import Progress
 from halfstep.studies.spec import Spec
-
-if TYPE_CHECKING:
-    from halfstep.service.core import Service
 
 LOG_BYTES = 2**20
 _VISIBLE = jobs.c.state != "deleted"
@@ -59,8 +59,12 @@ def fingerprint(*parts: object) -> str:
 class Jobs:
     """The table of jobs, as users see it."""
 
-    def __init__(self, service: "Service") -> None:
-        self._service, self._db = service, service.db
+    def __init__(
+        self, storage: Storage, datasets: Datasets, queue: Queue, home: Home, cluster: str | None
+    ) -> None:
+        self._db, self._trials, self._files = storage.db, storage.trials, storage.files
+        self._datasets, self._queue = datasets, queue
+        self._home, self._cluster = home, cluster
 
     def submit(self, spec: Spec | Mapping[str, Any], idempotency_key: str | None = None) -> Job:
         """Check a spec and queue it. The same key again gives the same job."""
@@ -82,16 +86,16 @@ class Jobs:
         """Refuse a stored spec that a server cannot run, and return the dataset that it names."""
         with self._db.read() as connection:
             dataset = self.dataset_of(connection, spec)
-        data = self._service.datasets.path(dataset["file"]) if dataset else None
-        work = partial(check_on_server, spec, self._service.home, self._service.cluster, data)
-        self._service.reading(data, work)
+        data = self._datasets.path(dataset["file"]) if dataset else None
+        work = partial(check_on_server, spec, self._home, self._cluster, data)
+        self._datasets.reading(data, work)
         return dataset
 
     def dataset_of(self, connection: Connection, spec: dict[str, Any]) -> RowMapping | None:
         """The upload that a stored spec names, if it names one."""
         name = spec["problem"].get("dataset")
         try:
-            return None if name is None else self._service.datasets.find(connection, name)
+            return None if name is None else self._datasets.find(connection, name)
         except NotFoundError as error:
             raise InputError(str(error), "problem.dataset") from None
 
@@ -161,7 +165,7 @@ class Jobs:
     def trials(self, job_id: str, offset: int = 0, limit: int | None = None) -> TrialPage:
         """A job's trials."""
         self.get(job_id)
-        store = self._service.trials
+        store = self._trials
         trials = store.trials(job_id, offset, limit)
         return TrialPage(trials=trials, total=store.count(job_id), studies=store.studies(job_id))
 
@@ -169,7 +173,7 @@ class Jobs:
         """The last `tail` bytes that a command printed in one trial."""
         from halfstep.studies.runners.log import log_path
 
-        files = self._service.files
+        files = self._files
         path = files.find(files.name(log_path(files.job_folder(self.get(job_id).id), number)))
         if path is None:
             raise NotFoundError(f"job {job_id} has no log of trial {number}")
@@ -194,7 +198,7 @@ class Jobs:
         with self._db.write(f"job {job_id}") as connection:
             values = {"state": state, "finished_at": time.time(), "lease_until": lease, **more}
             connection.execute(change.values(values))
-        self._service.queue.tidy(job_id)
+        self._queue.tidy(job_id)
 
     def _repeat(self, connection: Connection, key: str | None, spec: dict[str, Any]) -> Job | None:
         if not key:
@@ -205,7 +209,7 @@ class Jobs:
         return Job.model_validate(row) if row else None
 
     def _make_room(self, connection: Connection) -> None:
-        most = self._service.config.limits.queue
+        most = self._home.config.limits.queue
         if (connection.scalar(select(func.count()).where(jobs.c.state.in_(ACTIVE))) or 0) >= most:
             raise BusyError(f"{most:,} jobs have yet to end, which is the limit; try again later")
 

@@ -48,7 +48,7 @@ class Supervisor:
         self._slots: set[_Slot] = set()
         self._dispatcher = PeriodicTask(service, self._dispatch, POLL_SECONDS)
         self._recovery = PeriodicTask(service, self._recover, POLL_SECONDS)
-        service.reading = partial(read_apart, self._memory)
+        service.datasets.reading = partial(read_apart, self._memory)
 
     def start(self) -> None:
         """Begin to take jobs."""

@@ -4,21 +4,19 @@ import secrets
 import time
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
 
 from halfstep.optimizers.errors import InputError
 from halfstep.service.datasets import LOCK
-from halfstep.service.db import first
+from halfstep.service.db import Database, first
 from halfstep.service.db.tables import jobs, schedules
 from halfstep.service.errors import BusyError, ConflictError, NotFoundError
+from halfstep.service.jobs.records import Jobs
 from halfstep.service.models import ACTIVE, Job, JobPage, Recommendation, Schedule, check_name
 from halfstep.service.schedules.cron import ScheduleSettings, due_times
 from halfstep.studies.spec import Spec
-
-if TYPE_CHECKING:
-    from halfstep.service.core import Service
 
 TIMES_SHOWN = 5
 
@@ -26,8 +24,10 @@ TIMES_SHOWN = 5
 class Schedules:
     """The table of schedules. Changes take the datasets' lock, since schedules hold on to those."""
 
-    def __init__(self, service: "Service", clock: Callable[[], float] = time.time) -> None:
-        self._service, self._db, self._clock = service, service.db, clock
+    def __init__(
+        self, db: Database, records: Jobs, limit: int, clock: Callable[[], float] = time.time
+    ) -> None:
+        self._db, self._jobs, self._limit, self._clock = db, records, limit, clock
 
     def put(
         self, name: str, cron: str, spec: Spec | Mapping[str, Any], timezone: str = "UTC"
@@ -38,7 +38,7 @@ class Schedules:
             {"cron": cron, "timezone": timezone, "spec": spec}
         ).spec.stored()
         try:
-            self._service.jobs.check(stored)
+            self._jobs.check(stored)
             with self._db.write(LOCK) as connection:
                 self._save(connection, name, {"cron": cron, "timezone": timezone, "spec": stored})
         except InputError as error:
@@ -89,7 +89,7 @@ class Schedules:
         """A schedule's runs, the newest first."""
         with self._db.read() as connection:
             _find(connection, name)
-        return self._service.jobs.list(schedule=name, before=before, limit=limit)
+        return self._jobs.list(schedule=name, before=before, limit=limit)
 
     def recommendation(self, name: str) -> Recommendation:
         """The latest good result."""
@@ -118,7 +118,7 @@ class Schedules:
             return [self._start(connection, row) for row in rows]
 
     def _save(self, connection: Connection, name: str, fields: dict[str, Any]) -> None:
-        dataset = self._service.jobs.dataset_of(connection, fields["spec"])
+        dataset = self._jobs.dataset_of(connection, fields["spec"])
         old = first(connection, select(schedules).where(schedules.c.name == name))
         values = {**fields, "dataset": dataset["name"] if dataset else None}
         if not old or old["spec"] != fields["spec"]:
@@ -128,14 +128,14 @@ class Schedules:
         if old:
             _change(connection, name, **values)
             return
-        most = self._service.config.limits.schedules
+        most = self._limit
         if (connection.scalar(select(func.count()).select_from(schedules)) or 0) >= most:
             raise BusyError(f"there are {most:,} schedules, which is the limit")
         new = {"name": name, "paused": False, "created_at": self._clock()}
         connection.execute(schedules.insert().values(values | new))
 
     def _start(self, connection: Connection, row: RowMapping) -> Job:
-        spec, records = row["spec"], self._service.jobs
+        spec, records = row["spec"], self._jobs
         if row["answer"]:
             spec = {**spec, "search": {**spec["search"], "start": row["answer"]["recommended"]}}
         origin = {"schedule": row["name"], "schedule_edition": row["edition"]}
@@ -146,7 +146,7 @@ class Schedules:
 
     def _show(self, row: RowMapping) -> Schedule:
         times = due_times(row["cron"], row["timezone"], row["due_at"] - 1)
-        runs = self._service.jobs.list(schedule=row["name"], limit=1).jobs
+        runs = self._jobs.list(schedule=row["name"], limit=1).jobs
         shown = {
             "next_due": [] if row["paused"] else list(islice(times, TIMES_SHOWN)),
             "recommended": row["answer"] and row["answer"]["recommended"],

@@ -65,7 +65,7 @@ def preview_dataset(name: str, settings: TableSettings, service: TheService) -> 
     with service.db.read() as connection:
         file = service.datasets.find(connection, name)["file"]
     path = service.datasets.path(file)
-    preview: Preview = service.reading(path, partial(read_preview, path, settings))
+    preview: Preview = service.datasets.reading(path, partial(read_preview, path, settings))
     return preview
 
 

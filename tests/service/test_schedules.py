@@ -27,6 +27,10 @@ class Clock:
         return self.now
 
 
+def on_clock(service, clock):
+    return Schedules(service.db, service.jobs, service.config.limits.schedules, clock)
+
+
 @pytest.fixture
 def clock():
     return Clock(datetime(2027, 6, 1, 12, tzinfo=UTC))
@@ -34,7 +38,7 @@ def clock():
 
 @pytest.fixture
 def schedules(service, clock):
-    return Schedules(service, clock)
+    return on_clock(service, clock)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +75,7 @@ def test_weekdays_count_from_sunday_and_times_show_their_zone(schedules):
 def test_ten_missed_times_give_one_run_even_on_several_servers(open_service, schedules, clock):
     schedules.put("hourly", "@hourly", QUICK)
     clock.now += 10.5 * 3600
-    others = [Schedules(open_service(), clock) for _ in range(4)]
+    others = [on_clock(open_service(), clock) for _ in range(4)]
     with ThreadPoolExecutor(4) as pool:
         assert sum(map(len, pool.map(Schedules.fire_due, others))) == 1
     assert schedules.get("hourly").next_due[0] == datetime(2027, 6, 1, 23, tzinfo=UTC)
