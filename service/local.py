@@ -13,7 +13,7 @@ from halfstep.service.core import Service
 from halfstep.service.db import first
 from halfstep.service.db.tables import jobs
 from halfstep.service.errors import ConflictError, NotFoundError
-from halfstep.service.jobs.attempt import Heartbeat, run_attempt
+from halfstep.service.execution.attempt import Heartbeat, run_attempt
 from halfstep.service.jobs.queue import GIVEN_UP, Claim
 from halfstep.service.jobs.records import fingerprint
 from halfstep.service.models import Job

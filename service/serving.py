@@ -11,8 +11,8 @@ import uvicorn
 
 from halfstep.optimizers.errors import HalfstepError, InputError
 from halfstep.service.access import is_loopback
+from halfstep.service.execution.processes import warm_up
 from halfstep.service.home import Home
-from halfstep.service.jobs.processes import warm_up
 from halfstep.service.logs import log_as_json
 from halfstep.studies.runners.cluster.connection import check_cluster
 from halfstep.studies.settings.code import Command

@@ -7,14 +7,13 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from halfstep.service.api import datasets, jobs, schedules
+from halfstep.service.api import datasets, jobs, overviews, schedules
 from halfstep.service.api.access_check import AccessCheck
 from halfstep.service.api.dashboard import Dashboard
 from halfstep.service.api.error_responses import ERROR_RESPONSES, handle_errors
 from halfstep.service.api.metrics import Observer, registry_of
 from halfstep.service.api.state import Server, TheService
 from halfstep.service.models import build_models
-from halfstep.service.web import routes as web
 from halfstep.service.web.site import site_routes
 from halfstep.studies.catalog import catalog
 
@@ -55,7 +54,7 @@ def create_app(server: Server, token: str | None, hosts: Iterable[str] = ()) -> 
     )
     app.state.server, app.state.registry = server, registry_of(server.service)
     app.add_api_route("/healthz", check_health, tags=["server"])
-    for router in (jobs.router, datasets.router, schedules.router, web.router, about):
+    for router in (jobs.router, datasets.router, schedules.router, overviews.router, about):
         app.include_router(router, dependencies=[BEARER], responses=ERROR_RESPONSES)
     app.router.routes.extend([*site_routes(), *Dashboard(server.service.trials).routes()])
     handle_errors(app)

@@ -11,7 +11,7 @@ from fastapi import Depends, Request
 
 from halfstep.service.background import background_tasks
 from halfstep.service.core import Service
-from halfstep.service.jobs.supervisor import Supervisor
+from halfstep.service.execution.supervisor import Supervisor
 from halfstep.service.models import Job
 
 POLL_SECONDS = 0.3

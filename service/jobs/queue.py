@@ -11,8 +11,8 @@ from halfstep.service.config import Config
 from halfstep.service.db import first
 from halfstep.service.db.tables import jobs, leases
 from halfstep.service.jobs.effort import SMALL
+from halfstep.service.jobs.schedule_answers import take_answer
 from halfstep.service.models import ACTIVE, Job, brief
-from halfstep.service.schedules.answers import take_answer
 from halfstep.service.storage import Storage
 from halfstep.service.webhooks import announce
 from halfstep.studies.results import Progress

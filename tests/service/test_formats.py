@@ -19,8 +19,8 @@ from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.core import Service
 from halfstep.service.db.tables import REVISIONS, VERSION_TABLE, metadata
 from halfstep.service.errors import ConflictError
+from halfstep.service.execution.attempt import Heartbeat, run_attempt
 from halfstep.service.home import Home
-from halfstep.service.jobs.attempt import Heartbeat, run_attempt
 from halfstep.service.jobs.records import server_context
 from halfstep.service.transfer import back_up, copy_to_postgres
 

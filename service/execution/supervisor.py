@@ -11,11 +11,17 @@ import psutil
 
 from halfstep.service.background import PeriodicTask, guarded
 from halfstep.service.core import Service
+from halfstep.service.execution.processes import (
+    CONTEXT,
+    Child,
+    cores,
+    describe_status,
+    kill_orphans,
+)
+from halfstep.service.execution.reading import read_apart
+from halfstep.service.execution.worker import STORAGE_FAILED, work
 from halfstep.service.jobs.effort import SMALL
-from halfstep.service.jobs.processes import CONTEXT, Child, cores, describe_status, kill_orphans
 from halfstep.service.jobs.queue import Claim
-from halfstep.service.jobs.reading import read_apart
-from halfstep.service.jobs.worker import STORAGE_FAILED, work
 
 LOOK_SECONDS = 0.1
 POLL_SECONDS = 0.5

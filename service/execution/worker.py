@@ -12,9 +12,9 @@ from threadpoolctl import ThreadpoolController
 
 from halfstep.service.core import Service
 from halfstep.service.errors import DiskFullError, UnavailableError
+from halfstep.service.execution.attempt import Heartbeat, run_attempt
+from halfstep.service.execution.processes import MARK, die, leave
 from halfstep.service.home import Home
-from halfstep.service.jobs.attempt import Heartbeat, run_attempt
-from halfstep.service.jobs.processes import MARK, die, leave
 from halfstep.service.jobs.queue import Claim
 from halfstep.service.jobs.records import server_context
 from halfstep.service.logs import log_as_json

@@ -26,7 +26,7 @@ def warm_up(modules: Iterable[str]) -> None:
     if _FORKS:
         from multiprocessing import forkserver
 
-        CONTEXT.set_forkserver_preload([*modules, "halfstep.service.jobs.preload"])
+        CONTEXT.set_forkserver_preload([*modules, "halfstep.service.execution.preload"])
         forkserver.ensure_running()
 
 

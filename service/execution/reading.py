@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from halfstep.optimizers.errors import InputError
-from halfstep.service.jobs.processes import CONTEXT, Child, cores, describe_status
+from halfstep.service.execution.processes import CONTEXT, Child, cores, describe_status
 
 _AT_ONCE = threading.Semaphore(2 * cores())
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 import charset_normalizer  # noqa: F401
 import scipy.sparse  # noqa: F401
 
-from halfstep.service.jobs import reading, worker  # noqa: F401
+from halfstep.service.execution import reading, worker  # noqa: F401
 from halfstep.service.models import build_models
 from halfstep.studies.data import describe, load  # noqa: F401
 from halfstep.studies.driver.context import Context
