@@ -11,9 +11,10 @@ from typing import Any
 
 import psutil
 
+from halfstep.studies.runners.process_tree import GRACE_SECONDS, ProcessTree, kill_all
+
 MARK = "HALFSTEP_JOB"
 """Names the job in its descendants' environment, by which orphans can still be found."""
-GRACE_SECONDS = 0.5
 
 _FORKS = "forkserver" in multiprocessing.get_all_start_methods()
 CONTEXT: Any = multiprocessing.get_context("forkserver" if _FORKS else "spawn")
@@ -41,11 +42,9 @@ class Child:
     def __init__(self, work: Callable[..., object], *arguments: object) -> None:
         self._done, done = CONTEXT.Pipe(duplex=False)
         self._process = CONTEXT.Process(target=_main, args=(work, arguments, done))
-        self._handle: psutil.Process | None = None
         with _BOOKS, done:
             self._process.start()
-        with suppress(psutil.Error):
-            self._handle = psutil.Process(self._process.pid)
+        self._tree = ProcessTree(self._process.pid)
 
     def wait(self, seconds: float, *others: Any) -> bool:
         """Wait for its work's end, or for one of the other connections. True if it has ended."""
@@ -55,19 +54,14 @@ class Child:
     def memory(self) -> int:
         """The resident bytes of the process, or of its largest descendant."""
         most = 0
-        for process in _family(self._handle):
+        for process in self._tree.members():
             with suppress(psutil.Error):
                 most = max(most, process.memory_info().rss)
         return most
 
     def halt(self) -> None:
         """Ask it to stop, and soon after kill it and its descendants."""
-        family = _family(self._handle)
-        with suppress(psutil.Error):
-            if self._handle:
-                self._handle.terminate()
-        self.wait(GRACE_SECONDS)
-        _kill([*family, *_family(self._handle)])
+        self._tree.end(self.wait, ask_only_root=True)
 
     def close(self) -> int:
         """Collect the exit status, which is negative for a signal."""
@@ -79,7 +73,7 @@ class Child:
             self._process.close()
         # Should the forkserver die, its children are reported dead while they live on.
         if status:
-            _kill(_family(self._handle))
+            self._tree.kill()
         return status
 
 
@@ -97,12 +91,12 @@ def kill_orphans(job_id: str) -> None:
         with suppress(psutil.Error, OSError):
             if process.environ().get(MARK) == job_id and process.pid != os.getpid():
                 marked.append(process)
-    _kill(marked)
+    kill_all(marked)
 
 
 def die() -> None:
     """In a child: end now, with every descendant."""
-    _kill(psutil.Process().children(recursive=True))
+    kill_all(psutil.Process().children(recursive=True))
     if job_id := os.environ.get(MARK):
         kill_orphans(job_id)
     os._exit(1)
@@ -139,15 +133,3 @@ def _watch_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         leave()
-
-
-def _family(process: psutil.Process | None) -> list[psutil.Process]:
-    with suppress(psutil.Error):
-        return [process, *process.children(recursive=True)] if process else []
-    return []
-
-
-def _kill(processes: Iterable[psutil.Process]) -> None:
-    for process in processes:
-        with suppress(psutil.Error):
-            process.kill()

@@ -1,21 +1,18 @@
 """A program that is read while it runs, and that leaves no process behind."""
 
 import contextlib
-import os
 import queue
-import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from threading import Thread
 from typing import IO
 
-import psutil
+from halfstep.studies.runners import process_tree
 
 POLL_SECONDS = 0.05
-GRACE_SECONDS = 0.5
 DRAIN_SECONDS = 3.0
 CHUNK = 2**16
 
@@ -25,7 +22,7 @@ import sys
 if pid := sys.stdin.read():
     import runpy, site
     site.main()
-    runpy.run_path(sys.argv[1])["end_family"](int(pid))
+    runpy.run_path(sys.argv[1])["ProcessTree"](int(pid)).end()
 """
 
 
@@ -34,6 +31,7 @@ class Program:
 
     def __init__(self, process: "subprocess.Popen[bytes]") -> None:
         self.process = process
+        self._tree = process_tree.ProcessTree(process.pid)
         self._chunks: queue.Queue[bytes] = queue.Queue(maxsize=16)
         self._open, self._ended = True, False
         Thread(target=self._pump, args=[process.stdout], daemon=True).start()
@@ -51,7 +49,7 @@ class Program:
     def end(self) -> Iterator[bytes]:
         """End the program and all that it started, and yield what is left of their output."""
         if not self._ended:
-            end_family(self.process.pid, lambda: self._wait(GRACE_SECONDS))
+            self._tree.end(self._wait)
             self.process.wait()
             self._ended = True
         # A daemon that left the family may hold the pipe for ever, and even write to it.
@@ -109,31 +107,10 @@ def started(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Iterator[
 @contextlib.contextmanager
 def _guard() -> Iterator[IO[bytes]]:
     """A pipe to a process that ends the pid written there, should this process die."""
-    argv = [sys.executable, "-SPc", _GUARD, __file__]
+    argv = [sys.executable, "-SPc", _GUARD, process_tree.__file__]
     with subprocess.Popen(argv, bufsize=0, stdin=subprocess.PIPE, start_new_session=True) as guard:
         assert guard.stdin
         try:
             yield guard.stdin
         finally:
             guard.kill()
-
-
-def end_family(pid: int, wait: Callable[[], None] = lambda: time.sleep(GRACE_SECONDS)) -> None:
-    """Ask a process, its group and its descendants to end; `wait`; then kill them."""
-    family = []
-    with contextlib.suppress(psutil.Error):
-        leader = psutil.Process(pid)
-        family = [leader, *leader.children(recursive=True)]
-    _signal(pid, family, force=False)
-    wait()
-    _signal(pid, family, force=True)
-
-
-def _signal(group: int, family: list[psutil.Process], *, force: bool) -> None:
-    # The group holds orphans; the family holds those who left the group, as torchrun's workers do.
-    if sys.platform != "win32":
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, signal.SIGKILL if force else signal.SIGTERM)
-    for member in family:
-        with contextlib.suppress(psutil.Error):
-            member.kill() if force else member.terminate()
