@@ -53,6 +53,7 @@ jobs = Table(
     Column("attempts", Integer, nullable=False, default=0),
     # Set while a process may be at work, and until what it left behind has been tidied.
     Column("lease_until", Double),
+    # How often in a row its process died or fell silent. A stored result or error clears it.
     Column("strikes", Integer, nullable=False, default=0),
     Column("trials_seen", Integer, nullable=False, default=0),
     # Counts the changes to an `external` study, so that a server knows if its copy is current.

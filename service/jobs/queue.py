@@ -18,11 +18,19 @@ from halfstep.service.webhooks import announce
 from halfstep.studies.results import Progress
 
 MOST_STRIKES = 5
-GONE = "the command that ran it was stopped; run it again to go on"
+STOPPED = "the command that ran it was stopped; run it again to go on"
 
 _RUNNING = jobs.c.state == "running"
-# A command that only slept, as on a laptop, takes its job up again.
-GIVEN_UP = (jobs.c.state == "failed") & (jobs.c.error == GONE)
+# The first release stored no strike. This is what its rows hold, however `STOPPED` is worded.
+_STRUCK_IN_FIRST_RELEASE = (
+    jobs.c.error == "the command that ran it was stopped; run it again to go on"
+)
+GIVEN_UP = (
+    (jobs.c.state == "failed")
+    & (jobs.c.runs_on == "local")
+    & ((jobs.c.strikes > 0) | _STRUCK_IN_FIRST_RELEASE)
+)
+"""A command's job that fell silent. One that only slept, as on a laptop, takes it up again."""
 
 
 @dataclass(frozen=True)
@@ -133,6 +141,7 @@ class Queue:
             "state": "succeeded" if result else "failed",
             "finished_at": time.time(),
             "lease_until": None,
+            "strikes": 0,
             "progress": _final(last, result),
             "error": error,
             "summary": result and brief(result),
@@ -151,7 +160,7 @@ class Queue:
             return []
         silent = jobs.update().where(lapsed, _RUNNING).returning(jobs.c.id)
         with self._db.write() as connection:
-            gone = silent.values(state="failed", error=GONE, finished_at=time.time())
+            gone = silent.values(state="failed", strikes=1, error=STOPPED, finished_at=time.time())
             connection.execute(gone.where(jobs.c.runs_on == "local"))
             requeued = list(connection.scalars(silent.values(state="queued", lease_until=None)))
         for job_id in ids:
