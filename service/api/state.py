@@ -19,7 +19,7 @@ POLL_SECONDS = 0.3
 
 
 class Server:
-    """A service at work: its job processes, its background tasks, and the requests that wait on jobs."""
+    """A service at work: its job processes, background tasks and requests that wait on jobs."""
 
     def __init__(self, service: Service) -> None:
         self.service = service

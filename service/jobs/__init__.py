@@ -1,1 +1,1 @@
-"""Jobs: their records, their queue and the processes that run them."""
+"""Jobs: their records, their queue, and trials that are lent to workers elsewhere."""

@@ -1,1 +1,1 @@
-"""The web page, and the routes that give it a job's overview, report and CSV."""
+"""The web page, and the overviews and previews that it shows."""

@@ -7,7 +7,7 @@ from halfstep.service.models import Job, Recommendation, Schedule
 from halfstep.studies.report import drawing as d
 from halfstep.studies.report.document import document
 from halfstep.studies.report.overview import Fact, Figure, Overview, number
-from halfstep.studies.report.overviews import overview
+from halfstep.studies.report.presentation import in_words, read_result, with_figures
 from halfstep.studies.report.scales import step_size_scale
 from halfstep.studies.report.study_figures import study_figures
 from halfstep.studies.results import Progress, Trial
@@ -28,7 +28,7 @@ WHAT_NEXT = {
 def job_overview(job: Job, trials: list[Trial]) -> Overview:
     """A job's answer or, without one, how far it came."""
     if job.result:
-        return overview(job.result, trials)
+        return with_figures(read_result(job.result), trials)
     stage = job.progress.message if job.state == "running" else ""
     cause, _, printed = (job.error or "").partition("\n")
     return Overview(
@@ -73,7 +73,7 @@ def schedule_overview(
             advice="The first good run gives one. Start a run now, or wait until one is due.",
             figures=figures,
         )
-    shown = overview(latest.model_dump(mode="json"), [])
+    shown = in_words(latest)
     notes = [*_warnings(latest), *shown.notes]
     return shown.model_copy(update={"notes": notes, "figures": figures})
 

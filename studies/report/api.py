@@ -9,7 +9,7 @@ from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
 from halfstep.studies.report.document import document, markup, words
 from halfstep.studies.report.overview import Figure, Overview
-from halfstep.studies.report.overviews import overview
+from halfstep.studies.report.presentation import in_words, with_figures
 from halfstep.studies.results import Trial
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def show(result: "Result") -> None:
 
     publish: Callable[[dict[str, Any]], object] = publish_display_data
     shown = _overview(result)
-    publish({"text/html": _words(shown), "text/plain": repr(result)})
+    publish({"text/html": _html(shown), "text/plain": repr(result)})
     # Unlike `display(figure)`, this opens no browser from a terminal.
     if shown.figures and (bundle := _plotly(shown.figures[0])._repr_mimebundle_()):
         publish(bundle)
@@ -51,7 +51,7 @@ def show(result: "Result") -> None:
 
 def answer_html(result: "Result") -> str:
     """A result's answer, as a fragment of HTML without scripts or styles."""
-    return _words(_overview(result))
+    return _html(in_words(result))
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
@@ -62,7 +62,7 @@ def write_text(path: str | os.PathLike[str], text: str) -> None:
 
 
 def _overview(result: "Result") -> Overview:
-    return overview(result.model_dump(mode="json"), _trials(result))
+    return with_figures(result, _trials(result))
 
 
 def _trials(result: "Result") -> list[Trial]:
@@ -71,7 +71,7 @@ def _trials(result: "Result") -> list[Trial]:
     return result.history if result.kind == "study" else []
 
 
-def _words(shown: Overview) -> str:
+def _html(shown: Overview) -> str:
     return "".join(map(markup, words(shown)))
 
 

@@ -1,4 +1,4 @@
-"""A result as it is shown. The page, the report and the notebook all render this one shape."""
+"""A result as it is shown. The terminal, the page, the report and the notebook all render it."""
 
 from typing import Any, Literal
 
@@ -33,6 +33,7 @@ class TextTable(Record):
     title: str
     columns: list[str]
     rows: list[list[str]]
+    brief_rows: int | None = Field(None, exclude=True, description="How many a terminal shows.")
 
 
 class Overview(Record):
@@ -49,9 +50,15 @@ class Overview(Record):
     tables: list[TextTable] = Field([])
 
 
-def number(value: float | None) -> str:
-    """Four digits, in a form that any program reads."""
-    return "–" if value is None else f"{value:.4g}"
+def number(value: float | None, digits: int = 4) -> str:
+    """A number in a form that any program reads."""
+    return "–" if value is None else f"{value:.{digits}g}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "–"
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:,.1f} s"
 
 
 def counted(count: int, noun: str) -> str:

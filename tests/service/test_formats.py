@@ -23,6 +23,7 @@ from halfstep.service.execution.attempt import Heartbeat, run_attempt
 from halfstep.service.home import Home
 from halfstep.service.jobs.records import server_context
 from halfstep.service.transfer import back_up, copy_to_postgres
+from halfstep.service.web.overviews import job_overview
 
 FORMATS = Path(__file__).with_name("formats")
 
@@ -54,6 +55,9 @@ def test_a_stored_home_of_each_format_still_works(tmp_path, revision):
     with Service(Home(home)).prepared() as service:
         old = service.schedules.recommendation("nightly")
         assert len(service.jobs.trials(old.job).trials) == old.trials
+        stored = service.jobs.get(old.job)
+        shown = job_overview(stored, service.jobs.trials(old.job).trials)
+        assert shown.headline.endswith(f" {old.recommended:.4g}")
         new = run_next(service)
     assert new.result["gamma_div"] == pytest.approx(old.gamma_div, rel=0.02)
     assert new.result["drift"]["previous_job"] == old.job

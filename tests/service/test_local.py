@@ -51,6 +51,30 @@ def test_a_server_fails_a_silent_commands_job_and_never_runs_it(service):
     assert interrupted(spec).id == job.id
 
 
+def test_only_a_job_whose_command_fell_silent_can_go_on(service, monkeypatch):
+    monkeypatch.setattr("halfstep.service.jobs.queue.STOPPED", "in other words")
+    spec = Spec.parse(QUICK)
+    job = run_here(spec)
+    with service.db.write() as connection:
+        connection.execute(jobs.update().values(state="running", lease_until=1, result=None))
+    service.queue.recover([])
+    assert interrupted(spec).error == "in other words"
+    with service.db.write() as connection:
+        claim = service.queue.claim(connection, jobs.c.id == job.id)
+    service.queue.finish(claim, error="in other words")
+    assert interrupted(spec) is None
+
+
+def test_a_job_that_the_first_release_gave_up_goes_on(service):
+    spec = Spec.parse(QUICK)
+    job = run_here(spec)
+    error = "the command that ran it was stopped; run it again to go on"
+    with service.db.write() as connection:
+        connection.execute(jobs.update().values(state="failed", error=error, result=None))
+    resumed = run_here(spec, resume=interrupted(spec))
+    assert (resumed.id, resumed.state) == (job.id, "succeeded")
+
+
 def test_a_dataset_is_a_path_or_else_an_upload(service, tmp_path):
     edge = write_table(tmp_path / "table.csv")
     service.datasets.put("table", tmp_path / "table.csv")

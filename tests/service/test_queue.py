@@ -14,8 +14,8 @@ from sqlalchemy import select
 from halfstep.service.background import clean_up
 from halfstep.service.db.tables import jobs
 from halfstep.service.errors import NotFoundError
+from halfstep.service.execution import attempt
 from halfstep.service.execution.attempt import Heartbeat, run_attempt
-from halfstep.service.jobs import attempt
 from halfstep.studies.driver.context import Context
 from halfstep.studies.results import Progress
 

@@ -137,15 +137,15 @@ def test_a_comparison_is_a_ranked_table(work):
     ran = halfstep("compare", "rosenbrock", "--optimizers", "gd,bfgs", "--steps", "200")
     rows = [line.split()[:2] for line in ran.stdout.splitlines()]
     assert ran.exit_code == 0
-    assert rows[0] == ["Best:", "bfgs"]
-    assert rows[2:5] == [["rank", "optimizer"], ["1", "bfgs"], ["2", "gd"]]
+    assert rows[0] == ["Use", "bfgs"]
+    assert rows[2:5] == [["Rank", "Optimizer"], ["1", "bfgs"], ["2", "gd"]]
 
 
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        (["tune", *QUADRATIC, "--x0", "0,0"], "no step size made progress"),
-        (["tune", *QUADRATIC, "--low", "5"], "every step size diverged"),
+        (["tune", *QUADRATIC, "--x0", "0,0"], "No step size made progress"),
+        (["tune", *QUADRATIC, "--low", "5"], "Every step size diverged"),
         (["run", "rosenbrock", "--step-size", "1"], "Diverged"),
     ],
 )

@@ -45,10 +45,8 @@ def study():
 @given(HOSTILE)
 def test_users_text_adds_no_markup_to_a_report(text):
     def report(text):
-        facts, table = (
-            [Fact(label=text, value=text)],
-            TextTable(title=text, columns=[text], rows=[]),
-        )
+        facts = [Fact(label=text, value=text)]
+        table = TextTable(title=text, columns=[text], rows=[])
         shown = Overview(tone="bad", headline=text, notes=[text], facts=facts, tables=[table])
         return Parsed(document(text, shown, [failed(text)], {"name": text}))
 

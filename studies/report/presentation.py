@@ -1,0 +1,57 @@
+"""From a result of any kind to its overview: its words, and the figures that back them."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from halfstep.optimizers.results import RunResult
+from halfstep.studies.report.cliff import Cliff
+from halfstep.studies.report.overview import Figure, Overview
+from halfstep.studies.report.run_figures import run_figures, tunings
+from halfstep.studies.report.run_words import run_words
+from halfstep.studies.report.study_figures import study_figures
+from halfstep.studies.report.study_words import study_words
+from halfstep.studies.results import StudyResult, Trial
+
+if TYPE_CHECKING:
+    from halfstep.studies.kinds.jobs import Result
+
+
+def read_result(stored: Mapping[str, Any]) -> "Result":
+    """A job's result from its JSON. Fields that an earlier release did not store take defaults."""
+    if stored["kind"] == "compare":
+        # This loads NumPy and Optuna, which a terminal that asks a server can do without.
+        from halfstep.studies.kinds.compare import CompareResult
+
+        return CompareResult.model_validate(stored)
+    if stored["kind"] == "run":
+        return RunResult.model_validate(stored)
+    return StudyResult.model_validate(stored)
+
+
+def in_words(result: "Result") -> Overview:
+    """A result's overview without its figures."""
+    if result.kind == "compare":
+        from halfstep.studies.report.compare_words import compare_words
+
+        return compare_words(result)
+    return run_words(result) if result.kind == "run" else study_words(result)
+
+
+def with_figures(result: "Result", trials: list[Trial]) -> Overview:
+    """A result's whole overview."""
+    return in_words(result).model_copy(update={"figures": _figures(result, trials)})
+
+
+def _figures(result: "Result", trials: list[Trial]) -> list[Figure]:
+    if result.kind == "study":
+        return study_figures(result.model_dump(mode="json"), trials)
+    landscape = result.landscape.model_dump() if result.landscape else None
+    if result.kind == "run":
+        return run_figures({"run": result.trace.model_dump()}, landscape)
+    ranked = [entry for entry in result.ranking if entry.rank]
+    traces = {entry.label: entry.run.trace.model_dump() for entry in ranked if entry.run}
+    studies = {
+        entry.label: Cliff(entry.study.model_dump(), trials) if entry.study else Cliff({}, [])
+        for entry in ranked
+    }
+    return [*run_figures(traces, landscape), *filter(None, [tunings(studies)])]
