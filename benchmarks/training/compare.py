@@ -8,28 +8,30 @@ random run `--repeats` times as often.
 import argparse
 import multiprocessing
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from rich.console import Console
 
 from . import bracket, ours, peers
-from .replay import Replay
+from .replay import Answer, Replay
 from .scores import Score, grouped, table
 from .sweep import Sweep
 
-OURS = {
+Search = Callable[[Replay], dict[str, Answer]]
+OURS: dict[str, Search] = {
     "halfstep-current": partial(ours.halfstep, current=True),
     "halfstep": partial(ours.halfstep, current=False),
 }
-RANDOM = {
+RANDOM: dict[str, Search] = {
     "tpe": partial(peers.tpe, prune=False),
     "tpe-pruned": partial(peers.tpe, prune=True),
     "gp": partial(peers.gp, prune=False),
     "gp-pruned": partial(peers.gp, prune=True),
     "cfo": peers.cfo,
 }
-SEARCHES = {**OURS, "grid": peers.grid, **RANDOM}
+SEARCHES: dict[str, Search] = {**OURS, "grid": peers.grid, **RANDOM}
 
 
 def judge(search: str, path: Path, repeats: int) -> list[Score]:

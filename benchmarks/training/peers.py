@@ -5,19 +5,19 @@ its best finished run. The adaptive ones try the usual rate first.
 """
 
 import math
+import warnings
 from collections.abc import Callable, Iterator
 from itertools import count
 
 import numpy as np
 import optuna
-from optuna.trial import TrialState
 
 from .replay import Answer, Replay
 from .sweep import ending
 
 BUDGETS = (5, 8, 12)
-SPAN = 10**1.5
-"""Peers search this far to each side of the usual rate."""
+SPAN = 100
+"""Adaptive peers search this factor to each side of the usual rate. 30 and 300 served them less."""
 
 Answers = dict[str, Answer]
 
@@ -59,8 +59,8 @@ class Runs:
 
 def grid(replay: Replay) -> Answers:
     runs = Runs(replay)
-    for rate in np.geomspace(runs.low, runs.high, 7):
-        runs.run(float(rate))
+    for half_decades in range(-3, 4):
+        runs.run(replay.sweep.usual * 10 ** (half_decades / 2))
     return {"grid of 7": runs.answer()}
 
 
@@ -112,13 +112,15 @@ def _optuna(runs: Runs, sampler: optuna.samplers.BaseSampler, prune: bool) -> It
 
         rate = trial.suggest_float("rate", runs.low, runs.high, log=True)
         objective = runs.run(rate, stop) if prune else runs.run(rate)
-        # Also if it was stopped: the GP ignores pruned trials, and would propose them again.
-        study.tell(trial, objective, TrialState.COMPLETE)
+        # Complete even if it was stopped: the GP ignores pruned trials, and proposes them again.
+        study.tell(trial, objective)
         yield
 
 
 def _flaml(runs: Runs) -> Iterator[None]:
-    from flaml import CFO, tune
+    # It warns that its AutoML, which is not used here, is not installed.
+    with warnings.catch_warnings(action="ignore"):
+        from flaml import CFO, tune
 
     search = CFO(
         metric="objective",

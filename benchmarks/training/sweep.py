@@ -22,11 +22,9 @@ class Sweep:
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as file:
-            return cls(
-                name=path.stem,
-                **{key: float(file[key]) for key in ("usual", "start", "start_val")},
-                **{key: file[key].astype(float) for key in ("rates", "train", "val")},
-            )
+            usual, start, start_val = (float(file[key]) for key in ("usual", "start", "start_val"))
+            rates, train, val = (file[key].astype(float) for key in ("rates", "train", "val"))
+        return cls(path.stem, rates, usual, start, start_val, train, val)
 
     @property
     def seeds(self) -> int:

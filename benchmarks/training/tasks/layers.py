@@ -10,7 +10,7 @@ def mlp(*sizes: int, activation: type[nn.Module] = nn.ReLU, dropout: float = 0.0
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(sizes[:-1]):
         layers += [nn.Linear(inputs, outputs), activation(), nn.Dropout(dropout)]
-    return nn.Sequential(*layers, nn.Linear(*sizes[-2:]))
+    return nn.Sequential(*layers, nn.Linear(sizes[-2], sizes[-1]))
 
 
 class Transformer(nn.Module):
