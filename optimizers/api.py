@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.catalog import CONSTRAINTS, OPTIMIZERS, Constraint, Optimizer
 from halfstep.optimizers.errors import InputError
-from halfstep.optimizers.problems.base import Array, Problem
+from halfstep.optimizers.problems.base import Problem
 from halfstep.optimizers.problems.functions import OwnFunction
 from halfstep.optimizers.problems.settings import FUNCTIONS, Function
 from halfstep.optimizers.results import RunResult

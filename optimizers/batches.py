@@ -4,7 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from halfstep.optimizers.problems.base import Indices, Rows
+from halfstep.optimizers.arrays import Indices
+from halfstep.optimizers.problems.base import Rows
 
 
 class Batches:

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from halfstep.optimizers import matrix_regions, regions
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.errors import InputError
-from halfstep.optimizers.problems.base import Array
 from halfstep.optimizers.regions import Region
 from halfstep.optimizers.settings import Choice, Named
 from halfstep.optimizers.unions import must_be

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from halfstep.optimizers.problems.base import Array
+from halfstep.optimizers.arrays import Array
 
 Item = TypeVar("Item")
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.lanczos import top_eigenpair
-from halfstep.optimizers.problems.base import Array, Problem, Rows
+from halfstep.optimizers.problems.base import Problem, Rows
 from halfstep.optimizers.training import Training
 
 SAMPLE_ROWS = 4096

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Array, dot
 from halfstep.optimizers.lanes import Direction, Lanes
-from halfstep.optimizers.problems.base import Array, Problem, dot
+from halfstep.optimizers.problems.base import Problem
 from halfstep.optimizers.regions import Region
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from halfstep.optimizers.problems.base import Array
+from halfstep.optimizers.arrays import Array
 
 CHECK_EVERY = 4
 

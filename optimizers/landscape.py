@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from halfstep.optimizers.problems.base import Array
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.regions import Region
 from halfstep.optimizers.results import Landscape, RunResult, Trace
 from halfstep.optimizers.training import Training

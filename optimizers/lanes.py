@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from halfstep.optimizers.problems.base import Array, Indices, Mask, Problem, Rows
+from halfstep.optimizers.arrays import Array, Indices, Mask
+from halfstep.optimizers.problems.base import Problem, Rows
 
 
 @dataclass(slots=True)

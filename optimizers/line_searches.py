@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Array, Indices, Mask, dot
 from halfstep.optimizers.lanes import Lanes, Path, StepRule
-from halfstep.optimizers.problems.base import Array, Indices, Mask, dot
 
 ROUNDING = float(np.finfo(np.float64).eps)
 CHEAP = 2_000

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.batches import Batches
 from halfstep.optimizers.lanes import Direction, Lanes, Path, StepRule
-from halfstep.optimizers.problems.base import Array, Problem
+from halfstep.optimizers.problems.base import Problem
 from halfstep.optimizers.regions import Region
 
 

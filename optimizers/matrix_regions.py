@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.lanczos import top_eigenpair
-from halfstep.optimizers.problems.base import Array
 from halfstep.optimizers.regions import L1Ball, Region, Simplex
 
 TOLERANCE = 1e-6

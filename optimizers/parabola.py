@@ -7,7 +7,8 @@ is back at zero at 2γ_opt, which is why half the edge is a good first guess.
 import numpy as np
 from pydantic import Field
 
-from halfstep.optimizers.problems.base import Array, Problem
+from halfstep.optimizers.arrays import Array
+from halfstep.optimizers.problems.base import Problem
 from halfstep.optimizers.recipes.self_scaling import Newton
 from halfstep.optimizers.run import run
 from halfstep.optimizers.settings import Record

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halfstep.optimizers.problems.base import Array, dot
+from halfstep.optimizers.arrays import Array, dot
 
 
 class Region(ABC):

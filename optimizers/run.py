@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.lanes import Lanes
-from halfstep.optimizers.problems.base import Array
 from halfstep.optimizers.results import Iterate, RunResult, StopReason
 from halfstep.optimizers.tracing import Tracer
 from halfstep.optimizers.training import Training

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.lanes import Direction, Lanes
-from halfstep.optimizers.problems.base import Array, Problem
+from halfstep.optimizers.problems.base import Problem
 
 FLAT = 1e-13
 """A curvature under this share of the largest cannot be told from none."""

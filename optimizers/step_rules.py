@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Array, dot
 from halfstep.optimizers.lanes import Lanes, Path, StepRule
-from halfstep.optimizers.problems.base import Array, dot
 
 Decay = Literal["none", "sqrt", "inverse"]
 POWERS: dict[Decay, float] = {"none": 0.0, "sqrt": 0.5, "inverse": 1.0}

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.lanes import Lanes
-from halfstep.optimizers.problems.base import Array
 from halfstep.optimizers.results import Trace
 
 MOST_ROWS = 1024

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.batches import Batches
 from halfstep.optimizers.catalog import Constraint, Optimizer
 from halfstep.optimizers.cores import own_threads
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.loop import Method
-from halfstep.optimizers.problems.base import Array, Problem
+from halfstep.optimizers.problems.base import Problem
 
 
 @dataclass(frozen=True)

@@ -3,22 +3,16 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+from halfstep.optimizers.arrays import Array, Indices
+
+__all__ = ["Array", "Problem", "Rows"]
+
 Rows = Indices | None
 """The rows of a mini-batch, or None for all the data."""
 
 DIFFERENCE = 6e-6
 """The relative step at which a central difference is most accurate: the cube root of rounding."""
-
-
-def dot(a: Array, b: Array) -> Array:
-    """The inner product of each lane."""
-    product: Array = np.vecdot(a, b)
-    return product
 
 
 class Problem(ABC):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from halfstep.optimizers.problems.base import Array, Indices
+from halfstep.optimizers.arrays import Array, Indices
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from halfstep.optimizers.problems.base import Array, Indices, Problem, Rows, dot
+from halfstep.optimizers.arrays import Array, Indices, dot
+from halfstep.optimizers.problems.base import Problem, Rows
 from halfstep.optimizers.problems.table import Table, dense
 
 

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from halfstep.optimizers.problems.base import Array, Problem, Rows
+from halfstep.optimizers.arrays import Array
+from halfstep.optimizers.problems.base import Problem, Rows
 
 
 class Operation(NamedTuple):

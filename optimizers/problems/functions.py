@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from halfstep.optimizers.arrays import Array, dot
 from halfstep.optimizers.errors import InputError
-from halfstep.optimizers.problems.base import DIFFERENCE, Array, Problem, Rows, dot
+from halfstep.optimizers.problems.base import DIFFERENCE, Problem, Rows
 
 
 class Quadratic(Problem):

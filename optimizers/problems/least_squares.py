@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Array, dot
 from halfstep.optimizers.cores import shared_sum
-from halfstep.optimizers.problems.base import Array, Problem, Rows, dot
+from halfstep.optimizers.problems.base import Problem, Rows
 from halfstep.optimizers.problems.models import Linear
 from halfstep.optimizers.problems.row_losses import Squared
 from halfstep.optimizers.problems.table import SMALL_CELLS, Table, cuts, dense

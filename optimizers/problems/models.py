@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from halfstep.optimizers.problems.base import Array, Mask, Problem, Rows
+from halfstep.optimizers.arrays import Array, Mask
+from halfstep.optimizers.problems.base import Problem, Rows
 from halfstep.optimizers.problems.blocks import Block
 from halfstep.optimizers.problems.row_losses import RowLoss
 from halfstep.optimizers.problems.table import Table

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from halfstep.optimizers.problems.base import Array, Problem, Rows, dot
+from halfstep.optimizers.arrays import Array, dot
+from halfstep.optimizers.problems.base import Problem, Rows
 
 
 class Penalised(Problem):

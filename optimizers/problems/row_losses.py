@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from halfstep.optimizers.problems.base import Array, dot
+from halfstep.optimizers.arrays import Array, dot
 
 # Below this the exponential underflows, which NumPy computes eight times as slowly.
 LOWEST_EXPONENT = -700.0

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Array, Indices
 from halfstep.optimizers.cores import shared_sum
-from halfstep.optimizers.problems.base import Array, Indices, Rows
+from halfstep.optimizers.problems.base import Rows
 from halfstep.optimizers.problems.blocks import Block, DenseBlock, SparseBlock, ThinBlock
 
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ from typing import ClassVar
 
 from pydantic import Field
 
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.constraints import Constraint
 from halfstep.optimizers.lanes import Lanes
 from halfstep.optimizers.loop import Method
-from halfstep.optimizers.problems.base import Array, Problem
+from halfstep.optimizers.problems.base import Problem
 from halfstep.optimizers.regions import Region
 from halfstep.optimizers.settings import Named
 

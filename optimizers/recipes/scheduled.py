@@ -7,11 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from halfstep.optimizers import directions, step_rules
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.constraints import Constraint
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.lanes import Direction
 from halfstep.optimizers.loop import Method
-from halfstep.optimizers.problems.base import Array, Problem
+from halfstep.optimizers.problems.base import Problem
 from halfstep.optimizers.recipes.base import Optimizer
 from halfstep.optimizers.regions import Region
 

@@ -6,11 +6,12 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from halfstep.optimizers import directions, line_searches, second_order, step_rules
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.constraints import Constraint
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.lanes import Lanes, StepRule
 from halfstep.optimizers.loop import Method
-from halfstep.optimizers.problems.base import Array, Problem
+from halfstep.optimizers.problems.base import Problem
 from halfstep.optimizers.recipes.base import Optimizer
 from halfstep.optimizers.regions import Region
 from halfstep.optimizers.unions import must_be
