@@ -74,7 +74,7 @@ def minimize(
     elif x0 is not None:
         raise InputError("a Problem has its own start; leave it out", "x0")
     assert isinstance(problem, Problem)
-    training = prepare(problem, request.optimizer, limit, request.batch_size)
+    training = prepare(problem, request.optimizer.lasting(request.steps), limit, request.batch_size)
     return run(training, training.step_size(request.step_size), request.steps, request.seed)
 
 

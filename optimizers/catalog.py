@@ -1,7 +1,7 @@
 """The optimizers and constraints that a spec can name."""
 
 from halfstep.optimizers.constraints import CONSTRAINTS, Constraint
-from halfstep.optimizers.recipes import scheduled, self_scaling
+from halfstep.optimizers.recipes import proximal, scheduled, self_scaling
 from halfstep.optimizers.recipes.base import Optimizer
 from halfstep.optimizers.settings import Choice
 
@@ -15,6 +15,8 @@ OPTIMIZERS: Choice[Optimizer] = Choice(
     scheduled.Adagrad,
     scheduled.Rmsprop,
     scheduled.Adam,
+    scheduled.AdamW,
+    proximal.Fista,
     self_scaling.Polyak,
     self_scaling.Armijo,
     self_scaling.LineSearch,

@@ -25,10 +25,16 @@ class Constraint(Named):
 
     separable: ClassVar[bool] = False
     """Whether it bounds each coordinate on its own, so that any diagonal metric projects alike."""
+    takes_l1: ClassVar[bool] = False
+    """Whether shrinking and then projecting is the proximal step of an ℓ1 penalty within it."""
 
     @abstractmethod
     def region(self, shape: Shape) -> Region:
         """The set, for variables of this shape. Raises an `InputError` if it does not fit them."""
+
+    def names_all(self, variables: int) -> bool:
+        """Whether it lists a bound for each of so many variables, and so for the intercepts too."""
+        return False
 
     def _need_matrix(self, shape: Shape, square: bool) -> None:
         if len(shape) != 2 or (square and shape[0] != shape[1]):
@@ -47,6 +53,8 @@ class Ball(Constraint):
 class L2Ball(Ball):
     """Points whose length is at most the radius."""
 
+    takes_l1 = True
+
     name: Literal["l2_ball"] = "l2_ball"
 
     def region(self, shape: Shape) -> Region:
@@ -56,7 +64,7 @@ class L2Ball(Ball):
 class LinfBall(Ball):
     """Points with no coordinate beyond the radius."""
 
-    separable = True
+    separable = takes_l1 = True
 
     name: Literal["linf_ball"] = "linf_ball"
 
@@ -66,6 +74,8 @@ class LinfBall(Ball):
 
 class L1Ball(Ball):
     """Points whose absolute values sum to at most the radius. It favours sparse answers."""
+
+    takes_l1 = True
 
     name: Literal["l1_ball"] = "l1_ball"
 
@@ -95,7 +105,7 @@ class NuclearBall(Ball):
 class Box(Constraint):
     """Points whose coordinates lie between bounds."""
 
-    separable = True
+    separable = takes_l1 = True
 
     name: Literal["box"] = "box"
     low: Bound = Field(None, description="One lower bound, or one for each variable; null is none.")
@@ -119,6 +129,9 @@ class Box(Constraint):
                 wanted = f"one number, or one for each of the {math.prod(shape)} variables"
                 raise InputError(f"must be {wanted}; got {bound.size}", f"constraint.{name}")
         return regions.Box(low, high)
+
+    def names_all(self, variables: int) -> bool:
+        return any(bound.ndim and bound.size == variables for bound in self._bounds())
 
     def _bounds(self) -> tuple[Array, Array]:
         low, high = np.array(self.low, dtype=np.float64), np.array(self.high, dtype=np.float64)

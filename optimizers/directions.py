@@ -8,7 +8,6 @@ import numpy as np
 from halfstep.optimizers.arrays import Array, dot
 from halfstep.optimizers.lanes import Direction, Lanes
 from halfstep.optimizers.problems.base import Problem
-from halfstep.optimizers.regions import Region
 
 
 class Gradient(Direction):
@@ -31,6 +30,9 @@ class Momentum(Direction):
         velocity += gradient
         return gradient + self.beta * velocity if self.look_ahead else velocity
 
+    def gain(self, lanes: Lanes) -> Array | float:
+        return 1 / (1 - self.beta)
+
 
 @dataclass(frozen=True)
 class Scaled(Direction):
@@ -42,6 +44,9 @@ class Scaled(Direction):
 
     def __call__(self, lanes: Lanes, gradient: Array, problem: Problem) -> Array:
         return gradient / self._divisor(lanes, gradient, self.weight)
+
+    def gain(self, lanes: Lanes) -> Array | float:
+        return 1 / lanes.memory["divisor"]
 
     def _divisor(self, lanes: Lanes, gradient: Array, weight: float) -> Array:
         """Update and return √s + ε. The weight is applied last, which saves a pass."""
@@ -58,27 +63,35 @@ class Scaled(Direction):
 
 @dataclass(frozen=True)
 class ScaledMomentum(Scaled):
-    """Adam: a mean of gradients over RMSprop's divisor, both corrected for starting at zero."""
+    """Adam: a mean of gradients over RMSprop's divisor, both corrected for starting at zero.
+
+    AdamW adds `weight_decay`·x, which the divisor does not scale.
+    """
 
     momentum: Momentum
+    weight_decay: float = 0.0
 
     def __call__(self, lanes: Lanes, gradient: Array, problem: Problem) -> Array:
         divisor = self._divisor(lanes, gradient, self.weight / (1.0 - self.keep**lanes.step))
         beta = self.momentum.beta
         direction = self.momentum(lanes, gradient, problem) / divisor
         direction *= (1.0 - beta) / (1.0 - beta**lanes.step)
+        if self.weight_decay:
+            direction += self.weight_decay * lanes.x
         return direction
 
 
 @dataclass(frozen=True)
-class TowardsVertex(Direction):
-    """Frank-Wolfe: a step of 1 lands on the point of the set that minimises ⟨g, ·⟩."""
+class Clipped(Direction):
+    """Another direction, of a gradient scaled down to `norm` as `clip_grad_norm_` does."""
 
-    region: Region
-    feasible = True
+    inner: Direction
+    norm: float
 
     def __call__(self, lanes: Lanes, gradient: Array, problem: Problem) -> Array:
-        direction = self.region.vertex(gradient)
-        np.subtract(lanes.x, direction, out=direction)
-        lanes.memory["gap"] = dot(gradient, direction)
-        return direction
+        share = np.minimum(self.norm / (np.sqrt(dot(gradient, gradient)) + 1e-6), 1.0)[:, None]
+        lanes.memory["clipped_to"] = share
+        return self.inner(lanes, gradient * share, problem)
+
+    def gain(self, lanes: Lanes) -> Array | float:
+        return lanes.memory["clipped_to"] * self.inner.gain(lanes)

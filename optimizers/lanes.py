@@ -8,8 +8,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from halfstep.optimizers.arrays import Array, Indices, Mask
+from halfstep.optimizers.arrays import Array, Indices, Mask, shrunk
 from halfstep.optimizers.problems.base import Problem, Rows
+from halfstep.optimizers.regions import Region
 
 
 @dataclass(slots=True)
@@ -82,25 +83,43 @@ class Path:
     gradient: Array
     direction: Array
     project: Callable[[Array], Array] | None
+    shrinkage: Array | None = None
+    """How far an ℓ1 penalty pulls each variable towards 0, in a step of length 1."""
 
     def at(self, length: Array | float) -> Array:
         point = self.direction * length
         np.subtract(self.x, point, out=point)
+        if self.shrinkage is not None:
+            point = shrunk(point, self.shrinkage * length)
         return point if self.project is None else self.project(point)
 
 
 class Direction(ABC):
     """Turns a gradient into the direction to step against. Its state lives in the lanes."""
 
-    feasible = False
-    """Whether its path stays inside the constraint with no projection."""
-
     @abstractmethod
     def __call__(self, lanes: Lanes, gradient: Array, problem: Problem) -> Array: ...
+
+    def set_out(self, lanes: Lanes, problem: Problem) -> None:  # noqa: B027
+        """Move the lanes to where the step begins, if that is not where the last one ended."""
+
+    def landing(self, lanes: Lanes, region: Region | None) -> Callable[[Array], Array] | None:
+        """What is done to a point of its path to make it the next iterate."""
+        return region.project if region else None
+
+    def gain(self, lanes: Lanes) -> Array | float:
+        """The direction over the gradient, were the gradient to stay as it is.
+
+        An ℓ1 penalty must pull by the same factor, or the steps come to rest at a wrong point.
+        """
+        return 1.0
 
 
 class StepRule(ABC):
     """Says how far each lane goes along its path, as a column."""
+
+    stalls = True
+    """Whether a length of 0 means that it can go no further."""
 
     @abstractmethod
     def __call__(self, lanes: Lanes, path: Path) -> Array: ...

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfstep.optimizers.arrays import Array, Indices, Mask, dot
+from halfstep.optimizers.arrays import Array, Indices, Mask, dot, shrunk
 from halfstep.optimizers.lanes import Lanes, Path, StepRule
 
 ROUNDING = float(np.finfo(np.float64).eps)
@@ -24,7 +24,10 @@ def _loss_here(lanes: Lanes, path: Path) -> Array:
 
 @dataclass(frozen=True)
 class Backtracking(StepRule):
-    """Armijo's rule: shrink the length until f(new) ≤ f + c·gᵀ(new − x)."""
+    """Armijo's rule: shrink the length until f(new) ≤ f + c·gᵀ(new − x).
+
+    The change of an ℓ1 penalty, which g leaves out, is added to gᵀ(new − x) (Tseng and Yun, 2009).
+    """
 
     c: float
     shrink: float
@@ -32,8 +35,8 @@ class Backtracking(StepRule):
     def __call__(self, lanes: Lanes, path: Path) -> Array:
         loss = _loss_here(lanes, path)
         cheap = path.problem.cost < CHEAP and path.project is None
-        shrunk = self.shrink ** np.arange(12 if cheap else 1)
-        lengths = lanes.step_size * shrunk
+        shares = self.shrink ** np.arange(12 if cheap else 1)
+        lengths = lanes.step_size * shares
         found = np.zeros_like(lanes.step_size)
         searching = np.arange(len(loss))
         while searching.size:
@@ -43,7 +46,7 @@ class Backtracking(StepRule):
             found[searching[done], 0] = lengths[first][done]
             loss[searching[done]] = new[first][done]
             going = ~(done | hopeless)
-            searching, lengths = searching[going], lengths[going, -1:] * (self.shrink * shrunk)
+            searching, lengths = searching[going], lengths[going, -1:] * (self.shrink * shares)
         return lanes.count_binding(found)
 
     def _try(
@@ -52,10 +55,15 @@ class Backtracking(StepRule):
         """The loss at each length, whether it will do, and whether shorter ones are pointless."""
         x, gradient = path.x[lanes, None], path.gradient[lanes, None]
         points = (x - lengths[:, :, None] * path.direction[lanes, None]).reshape(lengths.size, -1)
+        if path.shrinkage is not None:
+            points = shrunk(points, lengths.reshape(-1, 1) * path.shrinkage)
         if path.project is not None:
             points = path.project(points)
         new = path.problem.loss(points).reshape(lengths.shape)
-        promised = dot(gradient, x - points.reshape(*lengths.shape, -1))
+        points = points.reshape(*lengths.shape, -1)
+        promised = dot(gradient, x - points)
+        if path.problem.l1 is not None:
+            promised += dot(np.abs(x) - np.abs(points), path.problem.l1)
         accepted = (new <= loss - self.c * promised) & (new < loss)
         # Negated, so that a NaN gradient ends the search.
         hopeless = ~(promised[:, -1] > ROUNDING * np.abs(loss[:, 0])) | (lengths[:, -1] == 0.0)

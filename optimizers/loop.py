@@ -24,20 +24,27 @@ class Method:
     def advance(self, lanes: Lanes, until: int, batches: Batches) -> Array:
         """Take every lane on to the later step `until`, and return the last step's lengths.
 
+        An ℓ1 penalty is left out of the gradient, and shrinks the step's end instead.
         A lane that overflows does no harm to the others; the caller sees it in its loss.
         """
         problem, direction, rule, memory = self.problem, self.direction, self.rule, lanes.memory
-        project = self.region.project if self.region and not direction.feasible else None
+        project, followed, l1 = (
+            direction.landing(lanes, self.region),
+            problem.without_l1(),
+            problem.l1,
+        )
         with np.errstate(all="ignore"):
             for step in range(lanes.step, until):
                 lanes.step = step + 1
                 rows = batches.at(step)
+                direction.set_out(lanes, problem)
                 gradient = memory.pop("gradient", None)
                 if gradient is None:
-                    gradient = problem.gradient(lanes.x, rows)
+                    gradient = followed.gradient(lanes.x, rows)
                     lanes.gradients += 1
                 heading = direction(lanes, gradient, problem)
-                path = Path(problem, rows, lanes.x, gradient, heading, project)
+                shrinkage = None if l1 is None else l1 * direction.gain(lanes)
+                path = Path(problem, rows, lanes.x, gradient, heading, project, shrinkage)
                 length = rule(lanes, path)
                 lanes.x = path.at(length)
                 if self.average:

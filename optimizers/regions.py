@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halfstep.optimizers.arrays import Array, dot
+from halfstep.optimizers.arrays import Array, Mask, dot
 
 
 class Region(ABC):
@@ -83,6 +83,26 @@ class L1Ball(Region):
 
     def vertex(self, gradient: Array) -> Array:
         return Simplex(self.radius).vertex(-np.abs(gradient)) * -np.sign(gradient)
+
+
+@dataclass(frozen=True)
+class OnWeights(Region):
+    """A set that holds a model's weights, and leaves its intercepts free."""
+
+    held: Region
+    weights: Mask
+
+    @property
+    def bounded(self) -> bool:
+        return False
+
+    def project(self, x: Array) -> Array:
+        nearest = x.copy()
+        nearest[:, self.weights] = self.held.project(x.compress(self.weights, axis=1))
+        return nearest
+
+    def vertex(self, gradient: Array) -> Array:
+        raise TypeError("a set without bounds has no vertex")
 
 
 def _threshold(x: Array, total: float) -> Array:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfstep.optimizers.arrays import Array
+from halfstep.optimizers.arrays import Array, shrunk
 from halfstep.optimizers.lanes import Lanes
 from halfstep.optimizers.results import Iterate, RunResult, StopReason
 from halfstep.optimizers.tracing import Tracer
@@ -18,6 +18,8 @@ FREE_COST = 200_000
 FLATTENED = 1e-4
 """A run that can go no further has converged if its gradient is down to this share."""
 BLOWN_UP = 1e3
+SOLVED = 1e-3
+"""An ℓ1 fit is solved once no weight is pulled by more than this share of the penalty."""
 
 
 class Seen(NamedTuple):
@@ -69,7 +71,8 @@ class Watched:
         self._tracer.add(seen.x, seen.loss, seconds, lanes, length)
         if self._training.optimizer.satisfied(lanes):
             return "converged"
-        if length == 0.0 and self._training.batch_size is None and "retries" not in lanes.memory:
+        stalls = self._training.method.rule.stalls and self._training.batch_size is None
+        if length == 0.0 and stalls and "retries" not in lanes.memory:
             return "converged" if self._flat() else "stalled"
         return None
 
@@ -78,13 +81,17 @@ class Watched:
         if last.loss - first.loss > BLOWN_UP * max(abs(first.loss), first.loss - best.loss):
             reason = "diverged"
         notes = training.optimizer.advice(training.method, best.x)
+        if not notes and training.batch_size is None:
+            notes = training.optimizer.hindsight(training.method, best.x, last.step)
         if reason == "stalled" and not notes:
             notes.append(
                 "No step along the last direction lowers the loss, though the gradient is not "
                 "small. That happens at a kink, which may be the minimum, or with a wrong gradient."
             )
-        elif reason == "max_steps" and last.loss > first.loss:
+        elif reason == "max_steps" and last.loss > first.loss and not notes:
             notes.append("The loss ended above its start: the step size is likely too large.")
+        if reason in ("max_steps", "stalled"):
+            notes += self._doubts_about_zeros(last.x)
         trace = self._tracer.trace()
         return RunResult(
             x=last.x.tolist(),
@@ -120,11 +127,37 @@ class Watched:
         return slope <= rounding or slope <= FLATTENED * self._slope(self._first.x, None)
 
     def _slope(self, x: Array, gradient: Array | None) -> float:
-        """The length of the gradient at `x`, or of what the constraint leaves of it."""
+        """The length of the gradient at `x`, or of what a constraint and l1 leave of it."""
         method = self._training.method
         if gradient is None:
-            gradient = method.problem.gradient(x[None])
+            gradient = method.problem.without_l1().gradient(x[None])
             self._lanes.gradients += 1
-        if method.region is not None:
-            gradient = x - method.region.project(x - gradient)
+        if method.region is not None or method.problem.l1 is not None:
+            gradient = x - self._unit_step(x, gradient)
         return float(np.linalg.norm(gradient))
+
+    def _unit_step(self, x: Array, gradient: Array) -> Array:
+        """Where a proximal step of length 1 leads. It moves every point but a solution."""
+        method, point = self._training.method, x - gradient
+        if method.problem.l1 is not None:
+            point = shrunk(point, method.problem.l1)
+        return point if method.region is None else method.region.project(point)
+
+    def _doubts_about_zeros(self, x: Array) -> list[str]:
+        """Which weights are 0 is what l1 is for, and it is settled long after the loss looks so."""
+        problem = self._training.problem
+        if problem.l1 is None or not problem.convex:
+            return []
+        if not problem.without_l1().smooth:
+            return [
+                "On a loss with kinks the steps only near the l1 solution, so a weight that is 0 "
+                "there may be small here."
+            ]
+        moved = self._unit_step(x, problem.without_l1().gradient(x[None]))[0]
+        same_zeros = ((moved == 0) == (x == 0))[problem.weights].all()
+        if same_zeros and np.abs(moved - x).max() <= SOLVED * problem.l1.max():
+            return []
+        return [
+            "The run ended short of the l1 solution, so other weights may be 0 there. fista with "
+            "no step size gets there soonest; if that was this run, give it more steps."
+        ]

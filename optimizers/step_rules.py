@@ -1,5 +1,6 @@
 """Step rules that need no search: a schedule, Polyak's rule, and Frank-Wolfe's."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,24 +9,30 @@ import numpy as np
 from halfstep.optimizers.arrays import Array, dot
 from halfstep.optimizers.lanes import Lanes, Path, StepRule
 
-Decay = Literal["none", "sqrt", "inverse"]
-POWERS: dict[Decay, float] = {"none": 0.0, "sqrt": 0.5, "inverse": 1.0}
+Decay = Literal["none", "sqrt", "inverse", "cosine"]
 PATIENCE = 30
 
 
 @dataclass(frozen=True)
 class Schedule(StepRule):
-    """γ·k/warmup up to step `warmup`, then γ over a power of the steps since."""
+    """γ·k/warmup up to step `warmup`, then γ as it decays over the steps since."""
 
-    power: float = 0.0
-    warmup: int = 0
+    decay: Decay
+    warmup: int
+    steps: int
+    """The length of the run, at whose end a cosine is down to 0."""
+    stalls = False
 
     def __call__(self, lanes: Lanes, path: Path) -> Array:
-        if lanes.step <= self.warmup:
+        since = lanes.step - self.warmup
+        if since <= 0:
             return lanes.step_size * (lanes.step / self.warmup)
-        if self.power:
-            return lanes.step_size / float((lanes.step - self.warmup) ** self.power)
-        return lanes.step_size
+        if self.decay == "none":
+            return lanes.step_size
+        if self.decay == "cosine":
+            done = min((since - 1) / max(self.steps - self.warmup, 1), 1.0)
+            return lanes.step_size * ((1 + math.cos(math.pi * done)) / 2)
+        return lanes.step_size / (math.sqrt(since) if self.decay == "sqrt" else since)
 
 
 class OpenLoop(StepRule):

@@ -13,6 +13,7 @@ from halfstep.optimizers.cores import own_threads
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.loop import Method
 from halfstep.optimizers.problems.base import Problem
+from halfstep.optimizers.regions import OnWeights, Region
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,9 @@ def prepare(
         batch_size = None
     if batch_size:
         problem = problem.in_batches()
-    region = constraint.region(problem.shape) if constraint else None
+    region = _region(problem, constraint) if constraint else None
+    if problem.l1 is not None:
+        _check_l1(problem, optimizer, constraint)
     optimizer.check(constraint, mini_batches=batch_size is not None)
     method = optimizer.method(problem, region)
     start, notes = problem.start, []
@@ -81,6 +84,27 @@ def prepare(
             notes.append(f"The start lay outside the {constraint.name}, and was projected onto it.")
     _check_start(problem, start)
     return Training(optimizer, method, start, batch_size, tuple(notes))
+
+
+def _region(problem: Problem, constraint: Constraint) -> Region:
+    if problem.weights.all() or constraint.names_all(problem.start.size):
+        return constraint.region(problem.shape)
+    return OnWeights(constraint.region(problem.weights_shape), problem.weights)
+
+
+def _check_l1(problem: Problem, optimizer: Optimizer, constraint: Constraint | None) -> None:
+    if not optimizer.proximal:
+        better = "fista" if problem.without_l1().smooth else "gd with a decay"
+        raise InputError(
+            f"{optimizer.name} cannot set a weight to exactly 0, as l1 asks; use {better}",
+            "optimizer",
+        )
+    if constraint is not None and not constraint.takes_l1:
+        raise InputError(
+            f"l1 has no exact step within the {constraint.name}; leave one of them out, or use a "
+            "box, l1_ball or l2_ball",
+            "constraint",
+        )
 
 
 def _check_start(problem: Problem, start: Array) -> None:

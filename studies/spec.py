@@ -13,7 +13,7 @@ from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import Choice, Named, Settings
 from halfstep.studies.search.settings import SEARCHES, Search
 from halfstep.studies.settings.code import CODE, CodeProblem, InPython
-from halfstep.studies.settings.problems import BUILTIN
+from halfstep.studies.settings.problems import BUILTIN, Model
 from halfstep.studies.settings.space import Hyperparameters
 
 PROBLEMS: Choice[Named] = Choice("problem", *BUILTIN, *CODE)
@@ -50,7 +50,10 @@ class Spec(Settings):
         None, description="Other settings to search, with a step size found for each."
     )
     validation: float | None = Field(
-        None, gt=0, lt=1, description="The share of rows to hold out, for ranking settings."
+        None,
+        gt=0,
+        lt=1,
+        description="The share of rows held out, to score a run or settings.",
     )
 
     @model_validator(mode="after")
@@ -65,6 +68,21 @@ class Spec(Settings):
             rule = f"{self.optimizer.name} has no step size to tune; use kind 'run' or 'compare'"
             raise InputError(rule, "optimizer")
         return self
+
+    @model_validator(mode="after")
+    def _suit_optimizers_to_the_job(self) -> Self:
+        optimizer = OPTIMIZERS.parse("fista") if self._left_to_fista() else self.optimizer
+        # Past the model's freeze, since the spec is still being made.
+        vars(self)["optimizer"] = optimizer.lasting(self.steps)
+        if self.optimizers:
+            vars(self)["optimizers"] = [each.lasting(self.steps) for each in self.optimizers]
+        return self
+
+    def _left_to_fista(self) -> bool:
+        """Whether it is a lasso with no optimizer named, and nothing that calls for gd."""
+        lasso = isinstance(self.problem, Model) and self.problem.l1 > 0 and self.problem.suits_fista
+        named = "optimizer" in self.model_fields_set or self.kind == "compare"
+        return lasso and not (named or self.batch_size or self.hyperparameters)
 
     @classmethod
     def _why_unknown(cls, key: object) -> str:

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from halfstep.optimizers.arrays import Array, Indices
+from halfstep.optimizers.arrays import Array, Indices, Mask
+from halfstep.optimizers.problems.metrics import Metric
 
 __all__ = ["Array", "Problem", "Rows"]
 
@@ -31,12 +32,17 @@ class Problem(ABC):
     """Whether it is known to have no local minimum or plateau above the least loss."""
     solution: Array | None = None
     """A minimiser, where one is known without solving."""
+    l1: Array | None = None
+    """Each variable's strength, if the loss holds an ℓ1 penalty."""
 
     def __init__(self, start: Array, cost: int = 0) -> None:
         self.shape = start.shape
         self.start = np.array(start, dtype=np.float64).ravel()
         self.cost = cost or start.size
         """About how many multiplications one loss takes, on all the data."""
+        self.weights: Mask = np.ones(start.size, dtype=np.bool_)
+        """Which variables are no intercepts. Penalties and constraints apply to these alone."""
+        self.weights_shape = self.shape
 
     @abstractmethod
     def loss(self, x: Array, rows: Rows = None) -> Array:
@@ -49,6 +55,14 @@ class Problem(ABC):
     def in_batches(self) -> "Problem":
         """The same problem, in the form that is fastest when the steps take mini-batches."""
         return self
+
+    def without_l1(self) -> "Problem":
+        """The part of the loss whose gradient a proximal step follows."""
+        return self
+
+    def metric(self, l2: float = 0.0) -> Metric:
+        """A measure of moves in which the loss, with a penalty `l2` more, curves more evenly."""
+        return Metric()
 
     def curvature(self, x: Array, vectors: Array, rows: Rows = None) -> Array:
         """The Hessian at the one point `x`, times each of the unit `vectors`."""

@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from halfstep.optimizers.arrays import Array, Mask
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.problems.base import Problem, Rows
 from halfstep.optimizers.problems.blocks import Block
+from halfstep.optimizers.problems.metrics import Metric, Standardised
 from halfstep.optimizers.problems.row_losses import RowLoss
 from halfstep.optimizers.problems.table import Table
 
@@ -26,19 +27,26 @@ class Linear(Problem):
         self.table, self.rows, self.smooth = table, table.rows, row_loss.smooth
         self.row_cost = self.cost // table.rows + 1
         self._row_loss, self._widest = row_loss, outputs
+        self.weights.reshape(shape)[..., -1] = not table.intercept
+        self.weights_shape = (*shape[:-1], table.columns - table.intercept)
 
-    @property
-    def weights(self) -> Mask:
-        """Which entries of `x` are no intercepts, and so are penalised."""
-        weights = np.ones(self.shape, dtype=np.bool_)
-        weights[..., -1] = not self.table.intercept
-        return weights.ravel()
+    def layers(self, x: Array) -> list[Array]:
+        """The one point `x` as a matrix for each layer, with a row for each of its units."""
+        return [x.reshape(-1, self.table.columns)]
+
+    def predict(self, x: Array) -> Array:
+        """The outputs of the one point `x`, as (outputs, rows)."""
+        blocks = self.table.blocks(self._widest)
+        return np.hstack([self._predict(x[None], block)[0] for block in blocks])
 
     def loss(self, x: Array, rows: Rows = None) -> Array:
         return self._mean(self._block_loss, x, rows)
 
     def gradient(self, x: Array, rows: Rows = None) -> Array:
         return self._mean(self._block_gradient, x, rows)
+
+    def metric(self, l2: float = 0.0) -> Metric:
+        return Standardised(self.table.features, self.table.intercept, self._widest, l2)
 
     def curvature(self, x: Array, vectors: Array, rows: Rows = None) -> Array:
         def product(vectors: Array, block: Block) -> Array:
@@ -53,7 +61,10 @@ class Linear(Problem):
         return mean
 
     def _block_loss(self, x: Array, block: Block) -> Array:
-        return self._row_loss.total(self._outputs(x, block), block.target)
+        return self._row_loss.total(self._predict(x, block), block.target)
+
+    def _predict(self, x: Array, block: Block) -> Array:
+        return self._outputs(x, block)
 
     def _block_gradient(self, x: Array, block: Block) -> Array:
         return self._pull_back(self._row_loss.slope(self._outputs(x, block), block.target), block)
@@ -89,13 +100,18 @@ class Network(Linear):
         self.cost = table.rows * self.row_cost
         self.start = self._random_start(np.random.default_rng(seed))
         self.shape = self.start.shape
+        masks = [np.ones(shape, dtype=np.bool_) for shape in self._shapes]
+        for mask in masks[not table.intercept :]:
+            mask[:, -1] = False
+        self.weights = np.concatenate(masks, axis=None)
+        self.weights_shape = (int(self.weights.sum()),)
 
-    @property
-    def weights(self) -> Mask:
-        layers = [np.ones(shape, dtype=np.bool_) for shape in self._shapes]
-        for layer in layers[not self.table.intercept :]:
-            layer[:, -1] = False
-        return np.concatenate(layers, axis=None)
+    def layers(self, x: Array) -> list[Array]:
+        parts = np.split(x, self._ends[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, self._shapes, strict=True)]
+
+    def metric(self, l2: float = 0.0) -> Metric:
+        return Metric()
 
     def curvature(self, x: Array, vectors: Array, rows: Rows = None) -> Array:
         return Problem.curvature(self, x, vectors, rows)
@@ -105,8 +121,8 @@ class Network(Linear):
         layers = [random.uniform(-1, 1, (n, m)) / max(m - 1, 1) ** 0.5 for n, m in self._shapes]
         return np.concatenate(layers, axis=None)
 
-    def _block_loss(self, x: Array, block: Block) -> Array:
-        return self._row_loss.total(self._forward(x, block)[0], block.target)
+    def _predict(self, x: Array, block: Block) -> Array:
+        return self._forward(x, block)[0]
 
     def _block_gradient(self, x: Array, block: Block) -> Array:
         outputs, passed = self._forward(x, block)

@@ -64,15 +64,20 @@ class Table:
             parts = [rows[cut] for cut in cuts(len(rows), size)]
             work = work * len(rows) // self.rows
             return shared_sum(lambda part: term(x, self._gather(part)), parts, work)
-        if size not in self._blocks:
-            self._blocks[size] = [self._block(cut) for cut in cuts(self.rows, size)]
         lanes = len(x)
         if not isinstance(self.features, np.ndarray):
             x, work = np.asfortranarray(x), 4 * work  # As SciPy wants it, once for all blocks.
         elif units == 1 and lanes > 4 and lanes % 4 > 1 and self.cells > SMALL_CELLS:
             # BLAS works on four vectors at a time, and takes longer over seven than over eight.
             x = np.concatenate([x, x[: -lanes % 4]])
-        return shared_sum(lambda block: term(x, block), self._blocks[size], work)[:lanes]
+        return shared_sum(lambda block: term(x, block), self.blocks(units), work)[:lanes]
+
+    def blocks(self, units: int) -> list[Block]:
+        """All the rows in order, cut to suit a model with `units` in its widest layer."""
+        size = self._block_rows(units)
+        if size not in self._blocks:
+            self._blocks[size] = [self._block(cut) for cut in cuts(self.rows, size)]
+        return self._blocks[size]
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_blocks": {}}

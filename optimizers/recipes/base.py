@@ -1,7 +1,7 @@
 """What every optimizer's settings offer."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from pydantic import Field
 
@@ -21,8 +21,8 @@ class Optimizer(Named):
     """Whether it has a step size for a study to tune."""
     default_step_size: ClassVar[float | None] = None
     """What a run takes when it is given none."""
-    blows_up: ClassVar[bool] = False
-    """Whether its steps grow with the gradient, so that it has a sharp edge on a quadratic."""
+    proximal: ClassVar[bool] = False
+    """Whether its steps can end with the shrinking by which an ℓ1 penalty sets weights to 0."""
 
     step_size: float | None = Field(
         None, gt=0, description="The step size γ of a run. A study finds it."
@@ -34,6 +34,15 @@ class Optimizer(Named):
 
     def check(self, constraint: Constraint | None, mini_batches: bool) -> None:
         """Raise an `InputError` if it makes no sense with this constraint, or on mini-batches."""
+
+    def lasting(self, steps: int) -> Self:
+        """These settings for runs of so many steps, which a schedule may need to know."""
+        return self
+
+    @property
+    def blows_up(self) -> bool:
+        """Whether its steps grow with the gradient, so that it has a sharp edge on a quadratic."""
+        return False
 
     @property
     def steady(self) -> bool:
@@ -50,4 +59,8 @@ class Optimizer(Named):
 
     def advice(self, method: Method, x: Array) -> list[str]:
         """What a run that got to `x` shows to be wrong with these settings."""
+        return []
+
+    def hindsight(self, method: Method, best: Array, steps: int) -> list[str]:
+        """Advice that is worth a share of the `steps` that a run on all the data has taken."""
         return []

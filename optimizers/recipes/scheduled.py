@@ -1,7 +1,7 @@
 """Optimizers that step by γ: gradient descent, momentum, and the adaptive methods."""
 
 from abc import abstractmethod
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -20,20 +20,40 @@ from halfstep.optimizers.regions import Region
 class Scheduled(Optimizer):
     """A method that steps by γ, or by a schedule that γ scales."""
 
-    blows_up = True
+    proximal = True
 
     decay: step_rules.Decay = Field(
-        "none", description="Divide γ by nothing, by √k (sqrt) or by k (inverse) at step k."
+        "none",
+        description="Divide γ by √k (sqrt) or k (inverse) at step k, or take it to 0 (cosine).",
     )
     warmup: int = Field(0, ge=0, description="Raise γ evenly from 0 over this many steps first.")
     average: bool = Field(False, description="Return the mean of the iterates, not the last.")
+    clip_norm: float | None = Field(
+        None, gt=0, description="Gradient clipping: scale a longer gradient down to this length."
+    )
+    _steps: int = 0
 
     @abstractmethod
     def direction(self) -> Direction: ...
 
     def method(self, problem: Problem, region: Region | None) -> Method:
-        rule = step_rules.Schedule(step_rules.POWERS[self.decay], self.warmup)
-        return Method(problem, self.direction(), rule, region, self.average)
+        assert self._steps or self.decay != "cosine", "a cosine needs `lasting`"
+        direction = self.direction()
+        if self.clip_norm:
+            direction = directions.Clipped(direction, self.clip_norm)
+        rule = step_rules.Schedule(self.decay, self.warmup, self._steps)
+        return Method(problem, direction, rule, region, self.average)
+
+    def lasting(self, steps: int) -> Self:
+        if self.decay != "cosine":
+            return self
+        settings = self.model_copy()
+        settings._steps = steps
+        return settings
+
+    @property
+    def blows_up(self) -> bool:
+        return self.clip_norm is None
 
     @property
     def steady(self) -> bool:
@@ -78,8 +98,6 @@ class Nesterov(Scheduled):
 class Adaptive(Scheduled):
     """A method that divides each coordinate's step by the size of its past gradients."""
 
-    blows_up = False
-
     epsilon: float = Field(1e-8, gt=0, description="Added to the divisor, to keep it above 0.")
 
     def check(self, constraint: Constraint | None, mini_batches: bool) -> None:
@@ -90,6 +108,10 @@ class Adaptive(Scheduled):
                 "a box",
                 "constraint",
             )
+
+    @property
+    def blows_up(self) -> bool:
+        return False
 
     def edge(self, length: float, gradient: Array) -> float:
         # Its γ is a distance: each coordinate moves by about γ, whatever its gradient.
@@ -116,15 +138,37 @@ class Rmsprop(Adaptive):
         return directions.Scaled(self.beta, 1 - self.beta, self.epsilon)
 
 
-class Adam(Adaptive):
-    """Adam: RMSprop on a running mean of the gradients, with both corrected for their start."""
+class TwoMoments(Adaptive):
+    """A method that keeps running means of the gradients and of their squares."""
 
-    name: Literal["adam"] = "adam"
     beta1: float = Field(0.9, ge=0, lt=1, description="The share of the mean that is kept.")
     beta2: float = Field(
         0.999, ge=0, lt=1, description="The share of the mean square that is kept."
     )
 
-    def direction(self) -> Direction:
+    def _direction(self, weight_decay: float) -> Direction:
         momentum = directions.Momentum(self.beta1)
-        return directions.ScaledMomentum(self.beta2, 1 - self.beta2, self.epsilon, momentum)
+        return directions.ScaledMomentum(
+            self.beta2, 1 - self.beta2, self.epsilon, momentum, weight_decay
+        )
+
+
+class Adam(TwoMoments):
+    """Adam: RMSprop on a running mean of the gradients, with both corrected for their start."""
+
+    name: Literal["adam"] = "adam"
+
+    def direction(self) -> Direction:
+        return self._direction(0.0)
+
+
+class AdamW(TwoMoments):
+    """AdamW: Adam, with every variable also multiplied by 1 − γ·weight_decay at each step."""
+
+    name: Literal["adamw"] = "adamw"
+    weight_decay: float = Field(
+        0.01, ge=0, description="The decay for each unit of γ. It is no part of the loss."
+    )
+
+    def direction(self) -> Direction:
+        return self._direction(self.weight_decay)

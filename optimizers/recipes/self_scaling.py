@@ -5,15 +5,16 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, model_validator
 
-from halfstep.optimizers import directions, line_searches, second_order, step_rules
+from halfstep.optimizers import directions, frank_wolfe, line_searches, second_order, step_rules
 from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.constraints import Constraint
+from halfstep.optimizers.descent import descend
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.lanes import Lanes, StepRule
 from halfstep.optimizers.loop import Method
 from halfstep.optimizers.problems.base import Problem
 from halfstep.optimizers.recipes.base import Optimizer
-from halfstep.optimizers.regions import Region
+from halfstep.optimizers.regions import OnWeights, Region
 from halfstep.optimizers.unions import must_be
 
 MAX_NEWTON_VARIABLES = 1_000
@@ -64,6 +65,23 @@ class Polyak(Optimizer):
             'and Polyak\'s step stops at f_star. Give a lower one, or "estimate".'
         ]
 
+    def hindsight(self, method: Method, best: Array, steps: int) -> list[str]:
+        problem = method.problem
+        # Within a set, a descent can end at a kink far above the minimum.
+        if self.f_star == "estimate" or (method.region and not problem.smooth):
+            return []
+        bottom = descend(problem, best[None], min(max(steps // 4, 20), 200), method.region)
+        least = float(problem.loss(bottom.x)[0])
+        height = float(problem.loss(problem.start[None])[0]) - self.f_star
+        doubt = (1e-12 if problem.smooth else 1e-4) * max(height, abs(self.f_star))
+        if not (bottom.ended and least - self.f_star > doubt):
+            return []
+        return [
+            f"f_star = {self.f_star:g} is too low: near the best point the loss goes no lower "
+            f"than {least:.6g}, so Polyak's step grows there until a cap holds it. Give that "
+            'value, or "estimate".'
+        ]
+
 
 class Searching(Optimizer):
     """A method that compares losses, or proves a bound, and so needs all the data at each step."""
@@ -81,6 +99,8 @@ class Searching(Optimizer):
 
 class Armijo(Searching):
     """Backtracking: shrink the step until the loss falls by a share of what the slope promised."""
+
+    proximal = True
 
     name: Literal["armijo"] = "armijo"
     step_size: float | None = Field(
@@ -177,7 +197,8 @@ class FrankWolfe(Untuned):
     tolerance: float = Field(0.0, ge=0, description="Stop once the duality gap is this small.")
 
     def method(self, problem: Problem, region: Region | None) -> Method:
-        if region is None or not region.bounded:
+        held = region.held if isinstance(region, OnWeights) else region
+        if held is None or not held.bounded:
             raise InputError(
                 "frank_wolfe moves towards a corner of the set, so it needs a bounded one, such as "
                 "l1_ball, a box with both bounds, or spectrahedron; otherwise use gd or armijo",
@@ -185,7 +206,9 @@ class FrankWolfe(Untuned):
             )
         searched = line_searches.Bracketing(exact=True, longest=1.0)
         rule: StepRule = searched if self.line_search else step_rules.OpenLoop()
-        return Method(problem, directions.TowardsVertex(region), rule, region)
+        if held is region:
+            return Method(problem, frank_wolfe.TowardsVertex(held), rule, region)
+        return Method(problem, frank_wolfe.TowardsVertexOfWeights(held, problem), rule, region)
 
     def satisfied(self, lanes: Lanes) -> bool:
         return bool(lanes.memory["gap"][0] <= self.tolerance)

@@ -33,6 +33,8 @@ class Model(DataSettings):
     """A mean loss over the rows of a table."""
 
     target_kind: ClassVar[TargetKind]
+    suits_fista: ClassVar[bool] = False
+    """Whether the loss is smooth and convex."""
 
     l2: float = Field(0.0, ge=0, description="Adds (l2/2)‖w‖², intercepts left out.")
     l1: float = Field(0.0, ge=0, description="Adds l1·‖w‖₁, intercepts left out.")
@@ -59,6 +61,7 @@ class LeastSquares(Model):
     """Linear regression: (1/2n)‖Xw + b − y‖²."""
 
     target_kind = "regression"
+    suits_fista = True
 
     name: Literal["least_squares"] = "least_squares"
 
@@ -81,6 +84,7 @@ class Logistic(Model):
     """Logistic regression on two classes: the mean of log(1 + exp(−y(wᵀx + b)))."""
 
     target_kind = "binary"
+    suits_fista = True
 
     name: Literal["logistic"] = "logistic"
 
@@ -103,6 +107,7 @@ class Softmax(Model):
     """Logistic regression on any number of classes. x is a matrix with a row for each."""
 
     target_kind = "classes"
+    suits_fista = True
 
     name: Literal["softmax"] = "softmax"
 

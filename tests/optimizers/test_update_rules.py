@@ -58,8 +58,50 @@ def test_too_high_an_f_star_never_steps_uphill_and_the_run_says_so(f_star):
     assert "too high" in result.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("problem", "f_star", "least"),
+    [
+        ({**SQUARE, "offset": 0.001}, 0, "0.001"),
+        ({**SQUARE, "offset": 5}, 4, "5"),
+        ({"name": "formula", "expression": "abs(x1) + x2^2 + 2"}, 0, "2"),
+    ],
+)
+def test_too_low_an_f_star_draws_a_note_with_the_least_loss(problem, f_star, least):
+    [note] = on_square(300, problem, name="polyak", f_star=f_star, epsilon=1e-4).notes
+    assert "too low" in note
+    assert f"no lower than {least}," in note
+
+
 def test_the_right_f_star_draws_no_note():
     assert on_square(1000, name="polyak", epsilon=0).notes == []
+
+
+@pytest.mark.parametrize("problem", ["quadratic", "rosenbrock", "kink", "toy_net"])
+@pytest.mark.parametrize("steps", [30, 500])
+@pytest.mark.parametrize("settings", [{"epsilon": 0}, {}, {"step_size": 1e-3}])
+def test_a_run_that_ends_above_the_right_f_star_does_not_blame_it(problem, steps, settings):
+    notes = on_square(steps, problem, name="polyak", **settings).notes
+    assert not [note for note in notes if "f_star" in note]
+
+
+def test_fista_takes_beck_and_teboulles_steps_until_it_overshoots():
+    curvatures = np.array([0.01, 1.0])
+    x = y = np.array([100.0, 1.0])
+    t = 1.0
+    for _ in range(15):
+        before, x = x, y - 0.5 * curvatures * y
+        following = (1 + (1 + 4 * t * t) ** 0.5) / 2
+        y, t = x + (t - 1) / following * (x - before), following
+    problem = {"name": "quadratic", "eigenvalues": curvatures.tolist(), "x0": [100, 1]}
+    assert on_square(15, problem, name="fista", step_size=0.5).x == pytest.approx(x, rel=1e-12)
+
+
+@pytest.mark.parametrize("scale", [1e-8, 1, 1e8])
+def test_fista_needs_no_step_size_at_any_scale(scale):
+    problem = {"name": "quadratic", "eigenvalues": [scale, 100 * scale], "offset": scale}
+    result = on_square(1000, problem, name="fista")
+    assert result.stop_reason == "converged"
+    assert result.x == pytest.approx([0, 0], abs=1e-6)
 
 
 @pytest.mark.parametrize("offset", [-100, 0, 1e4])
@@ -94,12 +136,15 @@ def test_each_coordinates_step_size_explains_its_move():
         ({"decay": "inverse"}, [1, 1 / 2, 1 / 3, 1 / 4, 1 / 5]),
         ({"warmup": 3}, [1 / 3, 2 / 3, 1, 1, 1]),
         ({"warmup": 2, "decay": "inverse"}, [1 / 2, 1, 1, 1 / 2, 1 / 3]),
+        ({"decay": "cosine"}, [1, (2 + 2**0.5) / 4, 1 / 2, (2 - 2**0.5) / 4, 0]),
+        ({"warmup": 2, "decay": "cosine"}, [1 / 2, 1, 1, 1 / 2, 0]),
     ],
 )
 def test_schedules(settings, factors):
     sizes = 0.1 * np.array(factors)
     result = on_square(4, name="gd", step_size=0.1, **settings)
     assert result.trace.step_size == pytest.approx(sizes)
+    assert result.stop_reason == "max_steps"
     assert result.x == pytest.approx([np.prod(1 - 2 * sizes[:4])])
 
 

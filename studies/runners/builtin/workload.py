@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from halfstep.optimizers.arrays import Indices
 from halfstep.optimizers.catalog import Constraint
 from halfstep.optimizers.errors import Fault, InputError
 from halfstep.optimizers.problems.base import Problem
-from halfstep.optimizers.problems.models import Linear
-from halfstep.optimizers.problems.penalty import Penalised
+from halfstep.optimizers.problems.penalty import penalised
 from halfstep.optimizers.problems.settings import Function
 from halfstep.optimizers.problems.table import Table
 from halfstep.studies.runners.site import Site
@@ -29,13 +29,15 @@ class Workload:
     constraint: Constraint | None
     held_out: Problem | None = None
     """The loss on the rows that training does not see, without penalties."""
-    report: dict[str, Any] | None = None
+    unpenalised: Problem | None = None
+    """The same on the rows that it does see."""
+    data: Data | None = None
     notes: list[str] = field(default_factory=list)
 
     @property
     def details(self) -> dict[str, Any]:
         """What a result says of the data."""
-        return {} if self.report is None else {"data": self.report}
+        return {} if self.data is None else {"data": self.data.report}
 
 
 def workload_of(spec: Spec, site: Site) -> Workload:
@@ -46,13 +48,18 @@ def workload_of(spec: Spec, site: Site) -> Workload:
             raise InputError(f"{settings.name} has no rows of data to hold out", "validation")
         return Workload(settings.build(), spec.constraint or settings.own_constraint())
     assert isinstance(settings, Model | MatrixCompletion)
-    data, (problem, *held_out) = _fitted(site, settings, spec.validation, spec.seed)
-    if isinstance(settings, Model) and (settings.l2 or settings.l1):
-        assert isinstance(problem, Linear)
-        weights = problem.weights.astype(np.float64)
-        problem = Penalised(problem, settings.l2 * weights, settings.l1 * weights)
+    data, (plain, *held_out) = _fitted(site, settings, spec.validation, spec.seed)
+    problem = penalised(plain, settings.l2, settings.l1) if isinstance(settings, Model) else plain
     notes = [*data.notes, *_cautions(settings, spec.constraint)]
-    return Workload(problem, spec.constraint, next(iter(held_out), None), data.report, notes)
+    return Workload(problem, spec.constraint, next(iter(held_out), None), plain, data, notes)
+
+
+def held_out_rows(rows: int, share: float, seed: int) -> Indices:
+    """The places, in order, of the rows that training does not see."""
+    held = round(rows * share)
+    if not 0 < held < rows:
+        raise InputError(f"{share:g} of {rows:,} rows leaves one side empty", "validation")
+    return np.sort(np.random.default_rng(seed).permutation(rows)[:held])
 
 
 def _fitted(
@@ -81,21 +88,13 @@ def _split(table: Table, share: float | None, seed: int) -> list[Table]:
     """The rows to train on, and then any to hold out."""
     if not share:
         return [table]
-    held = round(table.rows * share)
-    if not 0 < held < table.rows:
-        raise InputError(f"{share:g} of {table.rows:,} rows leaves one side empty", "validation")
-    order = np.random.default_rng(seed).permutation(table.rows)
-    return [table.part(np.sort(order[held:])), table.part(np.sort(order[:held]))]
+    held = held_out_rows(table.rows, share, seed)
+    return [table.part(np.delete(np.arange(table.rows), held)), table.part(held)]
 
 
 def _cautions(settings: Model | MatrixCompletion, constraint: Constraint | None) -> Iterator[str]:
     if isinstance(settings, MatrixCompletion) and constraint is None:
         yield "With no constraint the unknown entries stay at 0; a nuclear_ball fills them in."
-    if isinstance(settings, Model) and settings.intercept and constraint is not None:
-        yield (
-            f"The {constraint.name} holds all of x, the intercept too. "
-            "Set the problem's intercept to false to fit without one."
-        )
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from halfstep.studies.runners.builtin.single_run import run_once
 from halfstep.studies.search.tasks import Task
 
 TUNABLE = [name for name, part in OPTIMIZERS.parts.items() if part.tunable]
+NOT_PROXIMAL = ["polyak", "line_search", "newton", "bfgs", "frank_wolfe"]
 MATRIX = {"name": "nearest_psd", "matrix": [[1, 2, -1], [0.5, -1, 0], [2, 0.3, 0.6]]}
 
 
@@ -26,8 +27,10 @@ def test_every_optimizer_descends_on_every_problem_that_it_takes(optimizer):
     for name, (problem, data) in PROBLEMS.items():
         base = runner(problem, data, constraint=constraint)
         if refusal := base.refusal(OPTIMIZERS.parse(optimizer)):
-            kinked = not base.training.problem.smooth and optimizer == "newton"
-            assert kinked or name == "nearest_psd", (name, refusal)
+            smooth = base.training.problem.without_l1().smooth
+            kinked = not smooth and optimizer in ("newton", "fista")
+            lasso = "l1" in problem and optimizer in NOT_PROXIMAL
+            assert kinked or lasso or name == "nearest_psd", (name, refusal)
             continue
         chosen = settings(optimizer, 1e-4) | ({"line_search": True} if constraint else {})
         result = run(problem, data, optimizer=chosen, constraint=constraint, steps=12)
@@ -45,7 +48,9 @@ def test_every_optimizer_reaches_the_nearest_point_of_every_set_that_it_takes(
     refused = {
         "frank_wolfe": constraint == "psd_cone",
         **dict.fromkeys(["line_search", "newton", "bfgs"], True),
-        **dict.fromkeys(["adagrad", "rmsprop", "adam"], constraint not in ("box", "linf_ball")),
+        **dict.fromkeys(
+            ["adagrad", "rmsprop", "adam", "adamw"], constraint not in ("box", "linf_ball")
+        ),
     }.get(optimizer, False)
     assert bool(base.refusal(OPTIMIZERS.parse(optimizer))) == refused
     if not refused:
@@ -56,10 +61,18 @@ def test_every_optimizer_reaches_the_nearest_point_of_every_set_that_it_takes(
 
 
 @pytest.mark.parametrize("optimizer", TUNABLE)
-@pytest.mark.parametrize("case", ["rosenbrock", "logistic", "mlp", "softmax, sparse"])
+@pytest.mark.parametrize(
+    "case", ["rosenbrock", "logistic", "mlp", "softmax, sparse", "least_squares, penalised"]
+)
 def test_a_lane_does_not_depend_on_the_lanes_beside_it(optimizer, case):
     problem, data = PROBLEMS[case]
-    batch_size = 16 if data and optimizer != "armijo" else None
+    batch_size = 16 if data and optimizer not in ("armijo", "fista") else None
+    if optimizer == "fista" and case == "mlp":
+        problem = {**problem, "activation": "tanh"}
+    if optimizer == "polyak" and "l1" in problem:
+        problem = {**problem, "l1": 0}
+    if optimizer == "adamw":
+        optimizer = {"name": "adamw", "decay": "cosine", "clip_norm": 0.5}
     lanes = runner(problem, data, optimizer=optimizer, batch_size=batch_size, steps=40)
     sizes = [1e-5, 1e30, 1e-4, 3.0, 2e-4, 1e4, 0.5]
     tasks = [Task(k, size, 0, 40, ceiling=1e9) for k, size in enumerate(sizes)]
