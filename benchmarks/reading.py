@@ -31,7 +31,7 @@ for attempt in range({repeats}):
 print(json.dumps([min(times), memory]))
 """
 OURS = (
-    "from halfstep.studies.data import bulk, load\n"
+    "from halfstep.studies.data import delimited, load\n"
     "from halfstep.studies.data.settings import TableSettings",
     "load(path, TableSettings(target='y'), 'regression')",
 )

@@ -13,12 +13,12 @@ from halfstep.studies.data.grid import Grid
 from halfstep.studies.data.layout import Layout
 from halfstep.studies.data.limits import MAX_SPARSE_COLUMNS, check_bytes, check_shape, unreadable
 from halfstep.studies.data.settings import ReadOptions
-from halfstep.studies.data.table import Column, Floats, Integers, Table, listing, quote, tidy
+from halfstep.studies.data.table import Column, Floats, Integers, SourceTable, listing, quote, tidy
 
 _PAIRS = [("x", "y"), ("data", "target"), ("features", "labels"), ("x_train", "y_train")]
 
 
-def read_memory(source: Any, options: ReadOptions) -> Table:
+def read_memory(source: Any, options: ReadOptions) -> SourceTable:
     """Read an array, an (X, y) pair, a data frame, or a mapping from names to columns."""
     if isinstance(source, tuple) and len(source) == 2:
         return _pair("arrays", source[0], source[1], options)
@@ -27,11 +27,11 @@ def read_memory(source: Any, options: ReadOptions) -> Table:
     return _single("array", source, options)
 
 
-def read_npy(stream: IO[bytes], options: ReadOptions) -> Table:
+def read_npy(stream: IO[bytes], options: ReadOptions) -> SourceTable:
     return _single("npy", load_array(stream), options)
 
 
-def read_npz(arrays: Mapping[str, NDArray[Any]], options: ReadOptions) -> Table:
+def read_npz(arrays: Mapping[str, NDArray[Any]], options: ReadOptions) -> SourceTable:
     if len(arrays) == 1:
         return _single("npz", next(iter(arrays.values())), options)
     known = {name.lower(): array for name, array in arrays.items()}
@@ -95,12 +95,15 @@ def raw_column(column: Any) -> Raw:
 
 
 def cell_text(value: object) -> str:
-    """A typed value as text. 2.5 becomes `25e-1`, which says nothing of others' decimal mark."""
+    """A typed value as text.
+
+    2.5 becomes `25e-0001`, which says nothing of others' decimal mark, and which `tidy` turns back.
+    """
     if isinstance(value, float | Decimal):
         digits, _, exponent = repr(float(value)).removesuffix(".0").partition("e")
         whole, _, fraction = digits.partition(".")
         power = int(exponent or 0) - len(fraction)
-        return f"{whole}{fraction}e{power}" if power else whole + fraction
+        return f"{whole}{fraction}e{power:+05d}" if power else whole + fraction
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return "" if value is None else str(value)
@@ -131,14 +134,16 @@ def _rows(raws: Sequence[Raw], *more: int) -> Integers:
     return np.arange(1, lengths[0] + 1)
 
 
-def named_table(format: str, names: list[str], raws: list[Raw], options: ReadOptions) -> Table:
+def named_table(
+    format: str, names: list[str], raws: list[Raw], options: ReadOptions
+) -> SourceTable:
     lines = _rows(raws)
     check_shape(len(lines), len(names))
     layout = Layout(len(names), 1, [tidy(name) for name in names])
     return Grid(format, options).table(layout, raws, lines)
 
 
-def _single(format: str, source: Any, options: ReadOptions) -> Table:
+def _single(format: str, source: Any, options: ReadOptions) -> SourceTable:
     if hasattr(source, "tocsr"):
         raise unreadable("a sparse matrix needs its target beside it: pass the pair (X, y)")
     if (columns := _named(source)) is not None:
@@ -148,7 +153,9 @@ def _single(format: str, source: Any, options: ReadOptions) -> Table:
     return matrix_table(format, matrix, None, options)
 
 
-def _pair(format: str, features: Any, target: Any, options: ReadOptions, name: str = "y") -> Table:
+def _pair(
+    format: str, features: Any, target: Any, options: ReadOptions, name: str = "y"
+) -> SourceTable:
     labels = raw_column(target)
     if hasattr(features, "tocsr"):
         return sparse_table(format, features, labels, options, name=name)
@@ -170,7 +177,7 @@ def matrix_table(
     lines: Integers | None = None,
     first: int = 1,
     name: str = "label",
-) -> Table:
+) -> SourceTable:
     """A matrix whose columns are all meant as data. `lines` are given for a text file."""
     check_shape(*matrix.shape)
     names = [f"column {index + first}" for index in range(matrix.shape[1])]
@@ -202,7 +209,7 @@ def sparse_table(
     options: ReadOptions,
     lines: Integers | None = None,
     name: str = "label",
-) -> Table:
+) -> SourceTable:
     from scipy.sparse import csr_array
 
     _rows([target], matrix.shape[0])
@@ -219,7 +226,11 @@ def sparse_table(
 
 def _plain(
     format: str, names: list[str], raws: list[Raw], options: ReadOptions, lines: Integers | None
-) -> Table:
-    table = Table(format, [], _rows(raws)) if lines is None else Table(format, [], lines, "line")
+) -> SourceTable:
+    table = (
+        SourceTable(format, [], _rows(raws))
+        if lines is None
+        else SourceTable(format, [], lines, "line")
+    )
     reader = ColumnReader(options, table.lines, table.unit, marks=frozenset({"point"}))
     return replace(table, columns=reader.read(names, raws))

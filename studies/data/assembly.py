@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from halfstep.studies.data.limits import MAX_CELLS, unreadable
-from halfstep.studies.data.table import Column, Floats, Rows, Table
+from halfstep.studies.data.table import Column, Floats, Rows, SourceTable
 
 BLOCK_CELLS = 2**16
 """So many fit the processor's cache."""
 
 
 def assemble(
-    table: Table, columns: Sequence[Column], categories: Sequence[Floats | None], rows: Rows
+    table: SourceTable, columns: Sequence[Column], categories: Sequence[Floats | None], rows: Rows
 ) -> Floats:
     """The chosen rows of `columns`. One with `categories` becomes an indicator for each."""
     count = len(table.lines[rows])
@@ -45,7 +45,7 @@ def _room(storage: Floats | None, rows: int, width: int) -> Floats:
     return np.empty((rows, width))
 
 
-def _side_by_side(table: Table, columns: Sequence[Column]) -> Floats | None:
+def _side_by_side(table: SourceTable, columns: Sequence[Column]) -> Floats | None:
     """The columns as one view, which copies fastest, if they are neighbours in the storage."""
     first, places = columns[0].place, [column.place for column in columns]
     if table.storage is None or first is None or places != list(range(first, first + len(places))):

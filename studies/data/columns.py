@@ -14,7 +14,7 @@ import numpy as np
 from halfstep.studies.data.cells import MARKS, MISSING, MISSING_NUMBER, Mark, is_date, number
 from halfstep.studies.data.limits import MAX_LABELS
 from halfstep.studies.data.settings import ReadOptions
-from halfstep.studies.data.table import Column, Floats, Integers, Kind, find, quote, tidy
+from halfstep.studies.data.table import Column, Floats, Integers, Kind, find_all, quote, tidy
 
 FEW_LABELS = 20
 """So many labels are categories even in a short table, provided that one of them repeats."""
@@ -63,7 +63,7 @@ class ColumnReader:
         self.extra = {mark.strip().lower() for mark in self.options.missing}
 
     def read(self, names: Sequence[str], raws: Iterable[Raw]) -> list[Column]:
-        forced = {find(names, name, "categorical") for name in self.options.categorical}
+        forced = find_all(names, self.options.categorical, "categorical")
         found = [
             self._column(name, raw, index in forced)
             for index, (name, raw) in enumerate(zip(names, raws, strict=True))

@@ -15,7 +15,16 @@ from halfstep.studies.data.limits import MAX_LABELS, unreadable
 from halfstep.studies.data.scaling import SPARSE_NOTE, Matrix, scale_advice, standardized
 from halfstep.studies.data.settings import ColumnName, TableSettings, TargetKind
 from halfstep.studies.data.sources import read_table
-from halfstep.studies.data.table import Column, Floats, Omission, Rows, Table, find, listing, quote
+from halfstep.studies.data.table import (
+    Column,
+    Floats,
+    Omission,
+    Rows,
+    SourceTable,
+    find_all,
+    listing,
+    quote,
+)
 from halfstep.studies.data.targets import encode_target, find_target
 
 DROPPED, UNNAMED = "named in `drop`", "not named in `features`"
@@ -91,7 +100,7 @@ def load(source: object, settings: TableSettings, task: TargetKind) -> Dataset:
     return Dataset(features.matrix, target, features.names, report, notes)
 
 
-def _notes(table: Table, features: Features) -> list[str]:
+def _notes(table: SourceTable, features: Features) -> list[str]:
     notes = list(table.notes)
     for sentences in (
         [each.sentence(table.unit) for each in (*table.skipped, *features.dropped)],
@@ -110,7 +119,7 @@ def _notes(table: Table, features: Features) -> list[str]:
     return notes
 
 
-def _dense(table: Table, target: Column, settings: TableSettings) -> Features:
+def _dense(table: SourceTable, target: Column, settings: TableSettings) -> Features:
     used, treated = _choose(table, target, settings)
     gaps = [(each.name, np.isnan(each.values)) for each in (target, *used) if each.place is None]
     rows, dropped = complete_rows(table, gaps)
@@ -131,11 +140,11 @@ def _dense(table: Table, target: Column, settings: TableSettings) -> Features:
 
 
 def _choose(
-    table: Table, target: Column, settings: TableSettings
+    table: SourceTable, target: Column, settings: TableSettings
 ) -> tuple[list[Column], list[Treatment]]:
     names = [column.name for column in table.columns]
-    named = {find(names, name, "features") for name in settings.features or ()}
-    dropped = {find(names, name, "drop") for name in settings.drop}
+    named = find_all(names, settings.features or (), "features")
+    dropped = find_all(names, settings.drop, "drop")
     used, treated = [], []
     for index, column in enumerate(table.columns):
         if column is target:
@@ -171,7 +180,7 @@ def _why_left_out(column: Column, named: bool, dropped: bool, settings: TableSet
 
 
 def complete_rows(
-    table: Table, gaps: Sequence[tuple[str, NDArray[np.bool_]]]
+    table: SourceTable, gaps: Sequence[tuple[str, NDArray[np.bool_]]]
 ) -> tuple[Rows, list[Omission]]:
     """The rows without a gap, and the others, each under the first column that it lacks."""
     keep, dropped = np.ones(len(table.lines), bool), []
@@ -204,7 +213,7 @@ class Indexes(Sequence[str]):
         return Indexes(found) if isinstance(index, slice) else f"column {found}"
 
 
-def _sparse(table: Table, target: Column, settings: TableSettings) -> Features:
+def _sparse(table: SourceTable, target: Column, settings: TableSettings) -> Features:
     matrix = table.sparse
     assert matrix is not None
     numbers = np.arange(matrix.shape[1]) + table.first_index

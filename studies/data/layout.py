@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from halfstep.studies.data.table import Omission, quote, tidy
 
 HEAD_ROWS = 400
 """How far down a file its table is looked for."""
-HEAD_CELLS = 500_000
+HEAD_CELLS = 50_000
 FOOTER_ROWS = 20
 
 _UNIT = re.compile(
@@ -57,6 +57,11 @@ class Layout:
     header: list[str] | None = None
     skipped: list[Omission] = field(default_factory=list)
     fault: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    def without_remarks(self, lines: list[int]) -> "Layout":
+        remarks = [Omission.of("totals or remarks", sorted(lines))] if lines else []
+        return replace(self, skipped=self.skipped + remarks)
 
 
 def head_of(rows: Iterator[Row]) -> list[Row]:
@@ -64,7 +69,7 @@ def head_of(rows: Iterator[Row]) -> list[Row]:
     head, cells = [], 0
     for row in islice(rows, HEAD_ROWS):
         head.append(row)
-        if (cells := cells + len(row.cells)) > HEAD_CELLS:
+        if (cells := cells + len(row.cells)) > HEAD_CELLS and len(head) > 5:
             break
     return head
 
@@ -187,7 +192,13 @@ def find_layout(rows: Sequence[Row], header: bool | None, exact: bool, unit: str
     if at + 1 < first and profile.is_units(rows[at + 1]):
         at += 1
         skipped.append(Omission.of("units or a rule below the header", [rows[at].line]))
-    return Layout(width, rows[at].line + 1, [tidy(n) for n in names.cells[:width]], skipped)
+    titles, notes = [tidy(name) for name in names.cells[:width]], []
+    if header is None and not profile.shapes(names)["word"] and profile.shapes(names)["number"]:
+        notes.append(
+            f"Took {unit} {names.line}, {quote(', '.join(titles))}, for the header; "
+            "if it is data, set `header` to false."
+        )
+    return Layout(width, rows[at].line + 1, titles, skipped, notes=notes)
 
 
 def _first_data(rows: Sequence[Row], profile: Profile) -> int:
@@ -251,7 +262,7 @@ def ragged(row: Row, width: int, unit: str) -> str:
     detail = (
         f"column {count + 1} is absent"
         if count < width
-        else f"column {count} holds {quote(row.cells[count - 1])}"
+        else f"column {count} holds {quote(tidy(row.cells[count - 1]))}"
     )
     return f"{unit} {row.line} has {count} cell{'s' * (count != 1)}, not {width}: {detail}"
 

@@ -10,10 +10,10 @@ import numpy as np
 from halfstep.studies.data.arrays import matrix_table, sparse_table
 from halfstep.studies.data.cells import number
 from halfstep.studies.data.columns import Cells
-from halfstep.studies.data.dialects import lines_of
 from halfstep.studies.data.limits import MAX_SPARSE_COLUMNS, unreadable
 from halfstep.studies.data.settings import ReadOptions
-from halfstep.studies.data.table import Floats, Integers, Table, quote
+from halfstep.studies.data.table import Floats, Integers, SourceTable, quote
+from halfstep.studies.data.text import Text
 
 BATCH_CHARACTERS = 2**20
 
@@ -22,19 +22,19 @@ _PAIR = re.compile(r"[0-9]++:[^\s:]++")
 _LINE = re.compile(rf"([^\s:,]++)(?:\s++qid:\d++)?((?:\s++{_PAIR.pattern})*+)")
 
 
-def _content(text: str, options: ReadOptions) -> Iterator[tuple[int, str]]:
-    for count, line in enumerate(lines_of(text), 1):
-        if count > (options.skip_rows or 0) and (content := line.partition("#")[0].strip()):
+def _content(text: Text, options: ReadOptions) -> Iterator[tuple[int, str]]:
+    for count, line in text.lines(options.skip_rows or 0):
+        if content := line.partition("#")[0].strip():
             yield count, content
 
 
-def is_libsvm(text: str, options: ReadOptions) -> bool:
+def is_libsvm(text: Text, options: ReadOptions) -> bool:
     head = [line for _, line in islice(_content(text, options), 50)]
     paired = [line for line in head if re.search(r"[\s,;]", line)]
     return sum(bool(_START.match(line)) for line in paired) * 2 >= max(len(paired), 1)
 
 
-def read_libsvm(text: str, options: ReadOptions) -> Table:
+def read_libsvm(text: Text, options: ReadOptions) -> SourceTable:
     numbers, labels, counts, parts = [], [], [], []
     batch: list[str] = []
     size = 0

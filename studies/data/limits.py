@@ -9,6 +9,9 @@ MAX_CELLS = 200_000_000
 MAX_SHEET_CELLS = 20_000_000
 MAX_COLUMNS = 100_000
 MAX_SPARSE_COLUMNS = 2**22
+MAX_LINE = 2**23
+MAX_QUOTED = 2**17
+"""Bytes of a cell that spans lines. A longer one is taken for a quote that was not closed."""
 MAX_LABELS = 1000
 """Of a column of categories or classes."""
 MAX_LISTED = 1000

@@ -10,10 +10,10 @@ from halfstep.studies.data.arrays import cell_text, named_table
 from halfstep.studies.data.columns import Cells, Raw
 from halfstep.studies.data.limits import check_bytes, check_shape
 from halfstep.studies.data.settings import ReadOptions
-from halfstep.studies.data.table import Column, Table
+from halfstep.studies.data.table import Column, SourceTable
 
 
-def read_parquet(stream: IO[bytes], options: ReadOptions) -> Table:
+def read_parquet(stream: IO[bytes], options: ReadOptions) -> SourceTable:
     metadata = pq.read_metadata(stream)
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     check_shape(metadata.num_rows, metadata.num_columns)

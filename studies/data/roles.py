@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from halfstep.studies.data.table import Column, Floats, Omission, Rows, Table
+from halfstep.studies.data.table import Column, Floats, Omission, Rows, SourceTable
 
 COUNTED_ROWS = 30
 """From so many rows on, a first column that counts them is taken for row numbers."""
@@ -15,13 +15,16 @@ _INDEX = re.compile(r"index|unnamed: ?0", re.I)
 _COUNTER = re.compile(
     r"#|idx|key|row|record|serial|obs|.+id|(?:.*[ _.])?(?:no|nr|num|number)\.?", re.I
 )
+_NUMBERED = re.compile(
+    r"(?i:(?:.*[ _.-])?(?:no|nr|num|key|code)\.?|.*(?:number|nummer|#))|.*[a-z](?:No|Nr|Num|Key)"
+)
 _VARIABLE = re.compile(r"[a-z]_?\d*|feat.*|time|age|day|week|month|year|step|epoch|size", re.I)
 _DATE = re.compile(
     r"(?:.*(?<!\bto)(?<!_to)[ _.-])?(?:date|datum|datetime|timestamp)(?:[ _.-].*)?", re.I
 )
 
 
-def without_extras(table: Table, unnamed: set[int], has_header: bool) -> Table:
+def without_extras(table: SourceTable, unnamed: set[int], has_header: bool) -> SourceTable:
     """Mark the columns that are no features, and remove the rows that are no data."""
     filled = [index for index, each in enumerate(table.columns) if each.kind != "empty"]
     edges = [*filled, *(set(range(len(table.columns))) - unnamed)]
@@ -44,6 +47,8 @@ def _role(column: Column, unnamed: bool, leads: bool) -> Column:
         return replace(column, kind="date", why="its name and size say that it holds dates")
     if _ID.fullmatch(name) and _whole(values):
         return replace(column, kind="id", why="its name says that it holds ids")
+    if _NUMBERED.fullmatch(name) and _are_serial_numbers(values):
+        return replace(column, kind="id", why="its name and digits say that it holds ids")
     if _numbers_rows(name, values, unnamed, leads):
         return replace(column, kind="id", why="it numbers the rows")
     return column
@@ -59,11 +64,18 @@ def _numbers_rows(name: str, values: Floats, unnamed: bool, leads: bool) -> bool
     return len(values) > 2 and all((np.diff(part) == 1).all() for part in (values[:9], values))
 
 
+def _are_serial_numbers(values: Floats) -> bool:
+    """Unlike a quantity such as a Reynolds number, they have one length and are not round."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    one_length = low >= 10_000 and len(f"{low:.0f}") == len(f"{high:.0f}")
+    return bool(one_length and _whole(values) and (values % 10 > 0).any())
+
+
 def _whole(values: Floats) -> bool:
     return not (values % 1 > 0).any()
 
 
-def _without_empty_rows(table: Table) -> Table:
+def _without_empty_rows(table: SourceTable) -> SourceTable:
     empty = np.ones(len(table.lines), bool)
     for column in table.columns:
         empty &= np.isnan(column.values)
@@ -73,7 +85,7 @@ def _without_empty_rows(table: Table) -> Table:
     return replace(_keep(table, ~empty), skipped=skipped)
 
 
-def _without_totals(table: Table) -> Table:
+def _without_totals(table: SourceTable) -> SourceTable:
     """Remove a last row that is the sum of the others, whatever it is labelled."""
     numbers = [c.values for c in table.columns if c.kind == "number"]
     totalled = [values for values in numbers if len(values) > 4 and abs(values[-1]) > 0]
@@ -89,6 +101,6 @@ def _ends_in_its_sum(values: Floats) -> bool:
     return bool(abs(np.nansum(above) / values[-1] - 1) < 1e-9 and np.count_nonzero(above) > 2)
 
 
-def _keep(table: Table, rows: Rows) -> Table:
+def _keep(table: SourceTable, rows: Rows) -> SourceTable:
     columns = [replace(column, values=column.values[rows]) for column in table.columns]
     return replace(table, columns=columns, lines=table.lines[rows])

@@ -9,14 +9,10 @@ from typing import IO
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.data import arrays, libsvm
-from halfstep.studies.data.dialects import decode, find_dialect, lines_of
-from halfstep.studies.data.grid import Grid
 from halfstep.studies.data.limits import MAX_BYTES, check_bytes, unreadable
 from halfstep.studies.data.settings import ReadOptions
-from halfstep.studies.data.table import Table
-
-BULK_BYTES = 2**20
-"""From this size on, importing Arrow's parser costs less time than it saves."""
+from halfstep.studies.data.table import SourceTable
+from halfstep.studies.data.text import Text
 
 _FOREIGN = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook",
@@ -34,7 +30,7 @@ _FOREIGN = {
 _FORMATS = "save it as CSV, xlsx, Parquet, NumPy or LIBSVM"
 
 
-def read_table(source: object, options: ReadOptions) -> Table:
+def read_table(source: object, options: ReadOptions) -> SourceTable:
     if isinstance(source, str | os.PathLike):
         table = _read_path(Path(source), options)
     else:
@@ -49,7 +45,7 @@ def read_table(source: object, options: ReadOptions) -> Table:
     return table
 
 
-def _read_path(path: Path, options: ReadOptions) -> Table:
+def _read_path(path: Path, options: ReadOptions) -> SourceTable:
     """Messages leave the path out: on a server it is not the caller's to know."""
     try:
         with path.open("rb") as file:
@@ -83,7 +79,7 @@ def _unpacked(stream: IO[bytes]) -> IO[bytes]:
         return io.BytesIO(packed.read(size))
 
 
-def _read_stream(stream: IO[bytes], options: ReadOptions) -> Table:
+def _read_stream(stream: IO[bytes], options: ReadOptions) -> SourceTable:
     start = _start(stream)
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         with _damage("xlsx or npz"):
@@ -102,7 +98,7 @@ def _read_stream(stream: IO[bytes], options: ReadOptions) -> Table:
     return _read_text(stream, options)
 
 
-def _read_archive(stream: IO[bytes], options: ReadOptions) -> Table:
+def _read_archive(stream: IO[bytes], options: ReadOptions) -> SourceTable:
     import zipfile
 
     with zipfile.ZipFile(stream) as archive:
@@ -118,19 +114,12 @@ def _read_archive(stream: IO[bytes], options: ReadOptions) -> Table:
         return arrays.read_npz(found, options)
 
 
-def _read_text(stream: IO[bytes], options: ReadOptions) -> Table:
-    if stream.seek(0, os.SEEK_END) >= BULK_BYTES:
-        from halfstep.studies.data.bulk import read_bulk
-
-        if table := read_bulk(stream, options):
-            return table
-    stream.seek(0)
-    text = decode(stream.read()).rstrip("\x1a\0")
-    if libsvm.is_libsvm(text, options):
+def _read_text(stream: IO[bytes], options: ReadOptions) -> SourceTable:
+    if libsvm.is_libsvm(text := Text(stream), options):
         return libsvm.read_libsvm(text, options)
-    dialect = find_dialect(text, options)
-    grid = Grid(dialect.format, options, "line", dialect.delimiter)
-    return grid.read(dialect.rows(lines_of(text)))
+    from halfstep.studies.data.delimited import read_delimited
+
+    return read_delimited(text, options)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from halfstep.optimizers.settings import Record
 from halfstep.studies.data.limits import MAX_LABELS, MAX_LISTED, unreadable
 from halfstep.studies.data.settings import ReadOptions
 from halfstep.studies.data.sources import read_table
-from halfstep.studies.data.table import Column, Kind, Table
+from halfstep.studies.data.table import Column, Kind, SourceTable
 
 PREVIEW_ROWS = 5
 PREVIEW_CHARACTERS = 80
@@ -65,7 +65,7 @@ def describe(source: object, options: ReadOptions | None = None) -> TableInfo:
     )
 
 
-def _column_info(column: Column, table: Table) -> ColumnInfo:
+def _column_info(column: Column, table: SourceTable) -> ColumnInfo:
     used = column.kind in ("number", "category")
     gaps = table.lines[np.isnan(column.values) if used and column.place is None else slice(0)]
     listed = min(MAX_LISTED, 100 * MAX_LISTED // len(table.columns))

@@ -22,6 +22,9 @@ Integers = NDArray[np.int64]
 Rows = NDArray[np.bool_] | slice
 Kind = Literal["number", "category", "id", "date", "text", "constant", "empty", "unreadable"]
 
+_TYPED = re.compile(r"-?\d+e[-+]0\d{3}")
+"""A number from a typed cell, as `cell_text` spells it."""
+
 
 class Omission(Record):
     """Lines that were left out for one reason."""
@@ -60,7 +63,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class SourceTable:
     format: str
     columns: list[Column]
     lines: Integers
@@ -92,6 +95,10 @@ def find(names: Sequence[str], wanted: ColumnName, option: str) -> int:
                 places = listing(str(index + 1) for index in found)
                 raise InputError(f"{quote(text)} names columns {places}; give a position", option)
             return found[0]
+    shared = [name for at, name in enumerate(names, 1) if _loose(name) == _loose(placed(text, at))]
+    if shared and not isinstance(wanted, int):
+        choices = listing(map(quote, shared))
+        raise InputError(f"{quote(text)} names several columns; choose from {choices}", option)
     position = {"first": "1", "last": "-1"}.get(_loose(text), _loose(text))
     if not re.fullmatch(r"-?[0-9]{1,9}", position):
         message = unknown("column", text, [name[:40] for name in names[:200]])
@@ -103,8 +110,32 @@ def find(names: Sequence[str], wanted: ColumnName, option: str) -> int:
     return index - 1 if index > 0 else len(names) + index
 
 
+def find_all(names: Sequence[str], wanted: Sequence[ColumnName], option: str) -> set[int]:
+    """The indexes of columns. A name that a typed list has split at its commas is put together."""
+    plain = set(map(_letters, names)) if wanted else set()
+    spans = sorted({name.count(",") + 1 for name in plain} - {1}, reverse=True)
+    found, at = set(), 0
+    while at < len(wanted):
+        name, taken = wanted[at], 1
+        for span in spans:
+            parts = [str(part) for part in wanted[at : at + span]]
+            if _letters(",".join(parts)) in plain and not plain.issuperset(map(_letters, parts)):
+                name, taken = ",".join(parts), span
+                break
+        found.add(find(names, name, option))
+        at += taken
+    return found
+
+
+def placed(name: str, position: int) -> str:
+    """What a column is called if others have its name."""
+    return f"{name} (column {position})"
+
+
 def tidy(text: str) -> str:
     """Text with one spelling for each accent and each run of spaces, and nothing invisible."""
+    if _TYPED.fullmatch(text):
+        return repr(float(text))
     plain = " ".join(unicodedata.normalize("NFC", text).split())
     return plain if plain.isprintable() else "".join(filter(str.isprintable, plain)).strip()
 

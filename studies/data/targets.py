@@ -6,13 +6,13 @@ from halfstep.optimizers.errors import InputError
 from halfstep.studies.data.limits import MAX_LABELS, unreadable
 from halfstep.studies.data.settings import TableSettings, TargetKind
 from halfstep.studies.data.sources import read_table
-from halfstep.studies.data.table import Column, Floats, Table, find, listing, quote
+from halfstep.studies.data.table import Column, Floats, SourceTable, find, listing, quote
 
 CODED_CLASSES = 10
 """Up to so many whole numbers, counting from 0 or 1, are taken for classes."""
 
 
-def find_target(table: Table, settings: TableSettings) -> Column:
+def find_target(table: SourceTable, settings: TableSettings) -> Column:
     if table.fault:
         raise unreadable(table.fault)
     wanted = -1 if settings.target is None else settings.target

@@ -8,22 +8,24 @@ from itertools import islice
 from typing import IO
 from zipfile import ZipFile
 
+import numpy as np
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
 from halfstep.studies.data.arrays import cell_text
 from halfstep.studies.data.cells import shape
+from halfstep.studies.data.columns import Cells
 from halfstep.studies.data.grid import Grid
-from halfstep.studies.data.layout import Row
+from halfstep.studies.data.layout import Row, footer_length, head_of
 from halfstep.studies.data.limits import MAX_SHEET_CELLS, check_shape
 from halfstep.studies.data.settings import ReadOptions
-from halfstep.studies.data.table import Table, listing, quote
+from halfstep.studies.data.table import SourceTable, listing, quote
 
 _CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^>]*(?<!/)>""")
 
 
-def read_workbook(stream: IO[bytes], archive: ZipFile, options: ReadOptions) -> Table:
+def read_workbook(stream: IO[bytes], archive: ZipFile, options: ReadOptions) -> SourceTable:
     _check_spans(archive)
     stream.seek(0)
     with CalamineWorkbook.from_filelike(stream) as book:
@@ -35,7 +37,7 @@ def read_workbook(stream: IO[bytes], archive: ZipFile, options: ReadOptions) -> 
             sheet = max(map(read, visible or names), key=_numbers_in)
         else:
             sheet = read(_named(names, options.sheet))
-        table = Grid("xlsx", options).read(_rows(sheet, options.skip_rows or 0))
+        table = _table(Grid("xlsx", options), list(_rows(sheet, options.skip_rows or 0)))
     if options.sheet is None and (others := [name for name in names if name != sheet.name]):
         note = (
             f"Read the sheet {quote(sheet.name)}, which holds the most numbers; "
@@ -43,6 +45,17 @@ def read_workbook(stream: IO[bytes], archive: ZipFile, options: ReadOptions) -> 
         )
         return replace(table, notes=[note, *table.notes])
     return table
+
+
+def _table(grid: Grid, rows: list[Row]) -> SourceTable:
+    layout = grid.lay_out(head_of(iter(rows)))
+    body = [row for row in rows if row.line >= layout.start]
+    end = len(body) - footer_length(body)
+    remarks = [row.line for row in body[end:]]
+    body = grid.fitting(body[:end], layout.width, remarks)
+    grid.check_rows(layout, len(body))
+    raws = (Cells.of([row.cells[index] for row in body]) for index in range(layout.width))
+    return grid.table(layout.without_remarks(remarks), raws, np.array([row.line for row in body]))
 
 
 def _named(names: list[str], wanted: str) -> str:

@@ -9,7 +9,7 @@ from scipy import sparse
 from tables import read, rows_of
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies.data import choose_model
+from halfstep.studies.data import choose_model, describe
 from halfstep.studies.data.entries import read_entries
 from halfstep.studies.data.settings import ReadOptions, TableSettings
 
@@ -121,9 +121,41 @@ def test_a_wrong_choice_of_columns_is_refused(saved, task, settings, message):
         read(saved(SHOP), task, **settings)
 
 
-def test_a_name_that_two_columns_share_is_refused(saved):
-    with pytest.raises(InputError, match="'y' names columns 2, 3"):
-        read(saved("x,y,y\n1,2,3\n4,5,7\n"), target="y")
+def test_columns_that_share_a_name_are_told_apart_by_their_place(saved):
+    path = saved("a,x,x\n1,2,3\n4,5,7\n")
+    names = [column.name for column in describe(path).columns]
+    assert names == ["a", "x (column 2)", "x (column 3)"]
+    assert [read(path, target=name).target.tolist() for name in names[1:]] == [[2, 5], [3, 7]]
+    with pytest.raises(InputError, match=r"'x' names several columns; choose from 'x \(column 2"):
+        read(path, target="x")
+
+
+@pytest.mark.parametrize("name", [["Mass, kg"], ["Mass", "kg"], ["mass", " kg"]])
+def test_a_name_with_a_comma_is_found_even_if_a_list_split_it(saved, name):
+    path = saved("a;Mass, kg;b;y\n1;2;3;4\n5;7;9;8\n")
+    assert read(path, drop=["a", *name]).names == ["b"]
+    assert read(path, features=[*name, "b"]).names == ["Mass, kg", "b"]
+    assert "Mass, kg=7" in read(path, categorical=name).names
+
+
+def test_names_of_whole_columns_are_not_put_together(saved):
+    assert read(saved("a;b;a,b;y\n1;2;3;4\n5;7;9;8\n"), drop=["a", "b"]).names == ["a,b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kept"),
+    [
+        ("Customer Number", [482913, 105377, 930218, 271604], False),
+        ("AccountNo", [482913, 105377, 482913, 271604], False),
+        ("Kundennummer", [48291, 10537, 93021, 27160], False),
+        ("Reynolds number", [480000, 105000, 930000, 270000], True),
+        ("Reynolds number", [4829, 105377, 93021, 271604], True),
+        ("atomic number", [8, 26, 1, 79], True),
+        ("price", [482913, 105377, 930218, 271604], True),
+    ],
+)
+def test_serial_numbers_are_told_from_quantities(name, values, kept):
+    assert (name in read({"x": [3, 1, 4, 1], name: values, "y": [2, 7, 1, 8]}).names) == kept
 
 
 def test_control_characters_never_reach_a_name(saved):

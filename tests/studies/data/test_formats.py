@@ -154,6 +154,15 @@ def test_true_numbers_in_a_sheet_do_not_settle_how_its_text_is_read(tmp_path):
         read(path)
 
 
+def test_a_sheets_numbers_show_as_written_among_words_and_in_the_header(tmp_path):
+    rows = [["x", 0.5, "y"], [171.01, 1, 2], ["oops", 2, 3], [-0.25, 4, 1], [3, 5, 7]]
+    path = write_workbook(tmp_path / "b", Data=rows)
+    info = describe(path)
+    assert [row[0] for row in info.preview] == ["171.01", "oops", "-0.25", "3"]
+    assert info.columns[1].name == "0.5"
+    assert "x=171.01" in read(path, categorical="x").names
+
+
 def test_sparse_libsvm_stays_sparse(saved):
     path = saved("+1 0:2 9:1\n-1 4:3\n-1\n+1 4:nan\n")
     dataset = read(path, "binary")

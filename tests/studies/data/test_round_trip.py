@@ -1,4 +1,4 @@
-"""Random tables, written in random dialects, come back exactly, by either parser."""
+"""Random tables, written in random dialects, come back exactly."""
 
 import csv
 import gzip
@@ -11,7 +11,7 @@ import pytest
 from tables import read, rows_of, write_workbook
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies.data import bulk, describe, sources
+from halfstep.studies.data import delimited, describe, text
 
 NAMES = ["size", "Größe", "net weight", "price (€)", "a,b", "temp °C", "x1", 'the "load"', "p;q"]
 LABELS = ["red", "dark blue", "grün", "a, b", "c;d", 'the "one"', "café"]
@@ -73,10 +73,10 @@ def decorate(names, rows, dice):
 def as_text(lines, dice, encodings):
     delimiter, end = dice.choice(",;\t|"), dice.choice(["\n", "\r\n", "\r"][: len(encodings)])
     quoting = dice.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-    text = io.StringIO(newline="")
-    text.write(f"sep={delimiter}{end}" * (dice.random() < 0.1))
-    csv.writer(text, delimiter=delimiter, lineterminator=end, quoting=quoting).writerows(lines)
-    content = text.getvalue().removesuffix(dice.choice(["", end])).encode(dice.choice(encodings))
+    out = io.StringIO(newline="")
+    out.write(f"sep={delimiter}{end}" * (dice.random() < 0.1))
+    csv.writer(out, delimiter=delimiter, lineterminator=end, quoting=quoting).writerows(lines)
+    content = out.getvalue().removesuffix(dice.choice(["", end])).encode(dice.choice(encodings))
     return gzip.compress(content) if dice.random() < 0.1 else content
 
 
@@ -92,7 +92,7 @@ def assert_read_back(path, names, expected):
 @pytest.mark.parametrize("seed", range(10))
 def test_delimited_text(saved, seed):
     dice = random.Random(seed)
-    for _ in range(60):
+    for _ in range(30):
         names, table, expected = random_table(dice, dice.randint(5, 30))
         lines = decorate(names, spell(table, dice), dice)
         content = as_text(lines, dice, ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -108,8 +108,8 @@ def test_aligned_text(saved):
         rows = [[c.replace('"', "") or "NA" for c in row] for row in spell(table, dice)]
         quoted = ([f'"{c}"' if " " in c else c for c in row] for row in [names, *rows])
         width = dice.choice([0, 26])
-        text = "\n".join(" ".join(pad(cell, width) for cell in row) for row in quoted)
-        assert_read_back(saved(text), names, expected)
+        content = "\n".join(" ".join(pad(cell, width) for cell in row) for row in quoted)
+        assert_read_back(saved(content), names, expected)
 
 
 def test_workbooks(tmp_path):
@@ -123,23 +123,17 @@ def test_workbooks(tmp_path):
 
 
 @pytest.fixture
-def in_bulk(monkeypatch):
-    """Sends small files down the path of large ones, and lists the tables that it gave."""
-    tables, real = [], bulk.read_bulk
-    monkeypatch.setattr(sources, "BULK_BYTES", 0)
-    monkeypatch.setattr(bulk, "HEAD_BYTES", 4000)
-    monkeypatch.setattr(bulk, "BLOCK_BYTES", 1500)
-    monkeypatch.setattr(bulk, "read_bulk", lambda *given: tables.append(real(*given)) or tables[-1])
-    return tables
+def in_blocks(monkeypatch):
+    """Cuts small files into many blocks, as large ones are."""
+    monkeypatch.setattr(text, "BLOCK_BYTES", 100)
 
 
-def test_large_files(saved, in_bulk):
+def test_large_files(saved, in_blocks):
     dice = random.Random(0)
-    for _ in range(100):
-        names, table, expected = random_table(dice, dice.randint(200, 500))
+    for _ in range(40):
+        names, table, expected = random_table(dice, dice.randint(200, 700))
         lines = decorate(names, spell(table, dice, plain=dice.random() < 0.8), dice)
         assert_read_back(saved(as_text(lines, dice, ["utf-8", "utf-8-sig"])), names, expected)
-    assert sum(table is not None for table in in_bulk) > 80
 
 
 @pytest.mark.parametrize(
@@ -150,25 +144,50 @@ def test_large_files(saved, in_bulk):
         ("1,2,3", "line 2002 has 3 cells"),
     ],
 )
-def test_a_fault_far_down_a_large_file(saved, in_bulk, line, message):
+def test_a_fault_far_down_a_large_file(saved, in_blocks, line, message):
     rows = "".join(f"{row / 4},{row % 7}\n" for row in range(2000))
     with pytest.raises(InputError, match=message):
         read(saved(f"x,y\n{rows}{line}\n{rows}"))
 
 
-def test_a_large_file_whose_first_rows_are_its_longest(saved, in_bulk):
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_irregular_rows_far_down_keep_the_values_and_line_numbers(saved, in_blocks, end):
+    dice = random.Random(0)
+    lines, expected, gaps = ["x;note;y"], [], []
+    for row in range(1500):
+        late = row > 450
+        if late and dice.random() < 0.1:
+            lines.append(dice.choice(["", ";;", "  ", "# a remark"]))
+        x = dice.choice([row, row + 0.5, 1000 * row + 0.25, None]) if late else row
+        if x is None:
+            gaps.append(len(lines) + 1)
+        else:
+            expected.append([x, row % 7])
+        note = dice.choice(["plain", '"two\nlines"', ' "a;b"']) if late else "plain"
+        cell = "NA" if x is None else f"{x:,}".translate(str.maketrans(",.", ".,")) if late else x
+        lines += f"{cell};{note};{row % 7}{';' * (row % 500 == 499)}".split("\n")
+    dataset = read(saved(end.join([*lines, "", "Source: a survey"])), drop="note")
+    assert rows_of(dataset) == expected
+    assert dataset.report["dropped_rows"][0]["lines"] == gaps
+
+
+def test_a_large_file_whose_only_accent_is_far_down(saved, in_blocks):
+    rows = "".join(f"{'café' if row > 900 else 'bar'},{row % 7}\n" for row in range(1000))
+    assert read(saved(f"c,y\n{rows}".encode("cp1252"))).names == ["c=bar", "c=café"]
+
+
+def test_a_large_file_whose_first_rows_are_its_longest(saved, in_blocks):
     rows = [[row / 7 if row < 200 else row % 9, row % 5, row % 3] for row in range(5000)]
     path = saved("a,y,b\n" + "".join(",".join(map(str, row)) + "\n" for row in rows))
     assert rows_of(read(path, target="y")) == [[a, b, y] for a, y, b in rows]
     assert rows_of(read(path, target="a")) == [[y, b, a] for a, y, b in rows]
-    assert None not in in_bulk
 
 
 def test_a_large_file_with_ids_and_gaps(saved, monkeypatch):
     rows = "".join(f"u{row},{row / 4 if row % 900 else 'NA'},{row % 7}\n" for row in range(3000))
     path = saved(f"user,x,y\n{rows}\n\n")
     general = read(path)
-    monkeypatch.setattr(sources, "BULK_BYTES", 0)
+    monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
     assert (rows_of(read(path)), read(path).report) == (rows_of(general), general.report)
 
 

@@ -75,6 +75,16 @@ def test_the_header_is_told_from_the_data(saved, content, names, rows):
     assert (dataset.names, rows_of(dataset)) == (names, rows)
 
 
+def test_a_header_that_could_be_data_is_said_to_be_one(saved):
+    path = saved("0,1,2,3,4\n5,3,8,1,2\n7,7,0,2,9\n")
+    note = "Took line 1, '0, 1, 2, 3, 4', for the header; if it is data, set `header` to false."
+    assert note in read(path).notes
+    assert describe(path).notes == [note]
+    assert note not in read(path, header=True).notes
+    assert len(read(path, header=False).target) == 3
+    assert describe(saved(CLEAN)).notes == []
+
+
 def test_options_overrule_what_is_worked_out(saved):
     path = saved("9;9\n1;2\n3;5\n4;4\n")
     assert read(path, skip_rows=1, header=True).names == ["1"]
