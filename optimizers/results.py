@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from halfstep.optimizers.fitted import FittedMatrix, FittedModel
 from halfstep.optimizers.settings import Record
 
 StopReason = Literal["max_steps", "converged", "stalled", "diverged"]
@@ -53,6 +54,9 @@ class RunResult(Record):
     steps: int
     best: Iterate = Field(description="The lowest loss seen: on kinks, often not the last.")
     gap: float | None = Field(None, description="Frank-Wolfe's duality gap at `x`.")
+    model: FittedModel | FittedMatrix | None = Field(
+        None, description="For a run on a table that did not diverge: `x` in the table's terms."
+    )
     gradient_evaluations: int
     seconds: float
     notes: list[str] = Field([], description="What else the user should know.")

@@ -96,8 +96,9 @@ class Spec(Settings):
         if isinstance(self.problem, CodeProblem):
             own = ("optimizer", "optimizers", "constraint", "batch_size", *OF_STUDIES)
             return dict.fromkeys(own, "is for built-in problems; your own code chooses its own")
-        unused = dict.fromkeys(OF_STUDIES if self.kind != "study" else (), "is for kind 'study'")
+        unused = {} if self.kind == "study" else {"hyperparameters": "is for kind 'study'"}
         if self.kind == "compare":
+            unused["validation"] = "is for kinds 'study' and 'run'"
             unused["optimizer"] = "a comparison lists its methods in `optimizers`"
         else:
             unused["optimizers"] = "is for kind 'compare'; otherwise give one `optimizer`"

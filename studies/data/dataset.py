@@ -41,6 +41,9 @@ class Dataset:
     names: Sequence[str]
     report: dict[str, Any]
     notes: list[str]
+    centres: Floats
+    scales: Floats
+    """Each feature is (the table's value − centre)/scale."""
 
 
 class Treatment(Record):
@@ -81,9 +84,11 @@ def load(source: object, settings: TableSettings, task: TargetKind) -> Dataset:
         notes.append(f"Coded the target {quote(column.name)}: {codes}.")
     with np.errstate(over="ignore", invalid="ignore"):
         if settings.standardize:
-            features = features._replace(matrix=standardized(features.matrix))
+            matrix, centres, scales = standardized(features.matrix)
+            features = features._replace(matrix=matrix)
             notes += [SPARSE_NOTE] * (table.sparse is not None)
         else:
+            centres, scales = np.zeros(len(features.names)), np.ones(len(features.names))
             notes += scale_advice(features.matrix, features.names)
     report = {
         "format": table.format,
@@ -97,7 +102,7 @@ def load(source: object, settings: TableSettings, task: TargetKind) -> Dataset:
         "dropped_rows": [each.model_dump() for each in features.dropped],
         "skipped_lines": [each.model_dump() for each in table.skipped],
     }
-    return Dataset(features.matrix, target, features.names, report, notes)
+    return Dataset(features.matrix, target, features.names, report, notes, centres, scales)
 
 
 def _notes(table: SourceTable, features: Features) -> list[str]:

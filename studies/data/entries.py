@@ -20,6 +20,8 @@ class Entries:
     shape: tuple[int, int]
     report: dict[str, Any]
     notes: list[str]
+    labels: list[list[str]]
+    """Of the matrix's rows, and of its columns."""
 
 
 def read_entries(source: object, options: ReadOptions) -> Entries:
@@ -34,6 +36,7 @@ def read_entries(source: object, options: ReadOptions) -> Entries:
         raise unreadable(f"column {quote(value.name)} must hold numbers, but {value.why}")
     kept, dropped = complete_rows(table, [(each.name, np.isnan(each.values)) for each in used])
     rows, columns = (np.unique(key.values[kept], return_inverse=True)[1] for key in keys)
+    labels = [[key.text(each) for each in np.unique(key.values[kept])] for key in keys]
     shape = int(rows.max()) + 1, int(columns.max()) + 1
     report = {
         "format": table.format,
@@ -44,4 +47,4 @@ def read_entries(source: object, options: ReadOptions) -> Entries:
         "skipped_lines": [each.model_dump() for each in table.skipped],
     }
     notes = [*table.notes, *(each.sentence(table.unit) for each in (*table.skipped, *dropped))]
-    return Entries(rows, columns, value.values[kept].copy(), shape, report, notes)
+    return Entries(rows, columns, value.values[kept].copy(), shape, report, notes, labels)

@@ -18,15 +18,19 @@ WORTHWHILE_GAIN = 5
 SPARSE_NOTE = "The sparse features were scaled to variance 1 but not centred, to keep them sparse."
 
 
-def standardized(features: Matrix) -> Matrix:
-    """Give each column variance 1, and mean 0 unless sparse: in place, unless it is read-only."""
+def standardized(features: Matrix) -> tuple[Matrix, Floats, Floats]:
+    """Give each column variance 1, and mean 0 unless sparse: in place, unless it is read-only.
+
+    Also returns what was taken from each column, and what it was then divided by.
+    """
     mean, spread = _moments(features)
     if isinstance(features, np.ndarray):
         features = np.subtract(features, mean, out=features if features.flags.writeable else None)
         features /= spread
     else:
         features.data /= spread[features.indices]
-    return features
+        mean[:] = 0.0
+    return features, mean, spread
 
 
 def _moments(features: Matrix) -> tuple[Floats, Floats]:
@@ -61,7 +65,7 @@ def scale_advice(features: Matrix, names: Sequence[str]) -> list[str]:
     chosen = min(rows, max(200, SAMPLE_CELLS * rows // features.size))
     sample = features[np.sort(np.random.default_rng(0).choice(rows, chosen, replace=False))]
     before = max(_curvature(sample), squares[top])
-    if (gain := before / _curvature(standardized(sample))) < WORTHWHILE_GAIN:
+    if (gain := before / _curvature(standardized(sample)[0])) < WORTHWHILE_GAIN:
         return []
     name, size = quote(names[top]), _rounded(np.sqrt(squares[top]))
     cause = (

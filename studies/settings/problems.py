@@ -1,11 +1,13 @@
 """The built-in problems that a spec can name: the test problems, and models of a table."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, field_validator
 
+from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.constraints import Shape
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.problems import least_squares, models, row_losses
@@ -19,6 +21,21 @@ from halfstep.studies.data.settings import DataSettings, ReadOptions, TargetKind
 MAX_WEIGHTS = 20_000_000
 
 
+class Features(NamedTuple):
+    """What a table's columns are in the user's terms: each holds (value − centre)/scale."""
+
+    names: Sequence[str]
+    centres: Array
+    scales: Array
+
+
+class Labels(NamedTuple):
+    """What a matrix's rows and columns are called."""
+
+    rows: list[str]
+    columns: list[str]
+
+
 class Data(NamedTuple):
     """A table as it was read."""
 
@@ -27,6 +44,7 @@ class Data(NamedTuple):
     """What is predicted: one number (), a score for each class (k,), or a matrix's entries."""
     report: dict[str, Any]
     notes: list[str]
+    legend: Features | Labels
 
 
 class Model(DataSettings):
@@ -47,7 +65,8 @@ class Model(DataSettings):
         dataset = load(source, self, task)
         table = Table.of(dataset.features, dataset.target, self.intercept)
         shape = (int(table.target.max()) + 1,) if task == "classes" else ()
-        return Data(table, shape, dataset.report, list(dataset.notes))
+        features = Features(dataset.names, dataset.centres, dataset.scales)
+        return Data(table, shape, dataset.report, list(dataset.notes), features)
 
     @abstractmethod
     def model(self, table: Table, shape: Shape, seed: int) -> models.Linear:
@@ -159,7 +178,8 @@ class MatrixCompletion(ReadOptions, Named):
         known = read_entries(source, self)
         _limit(known.shape[0] * known.shape[1], "dataset")
         places = np.column_stack([known.rows, known.columns]).astype(np.float64)
-        return Data(Table(places, known.values, False), known.shape, known.report, known.notes)
+        table, labels = Table(places, known.values, False), Labels(*known.labels)
+        return Data(table, known.shape, known.report, known.notes, labels)
 
     def model(self, table: Table, shape: Shape, seed: int) -> Completion:
         return Completion(table, shape)

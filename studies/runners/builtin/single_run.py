@@ -7,6 +7,7 @@ from halfstep.optimizers.landscape import landscape
 from halfstep.optimizers.results import RunResult
 from halfstep.optimizers.run import run
 from halfstep.studies.results import Progress
+from halfstep.studies.runners.builtin.fitted import fitted
 from halfstep.studies.runners.builtin.runner import LaneRunner
 
 PROGRESS_SECONDS = 0.2
@@ -21,6 +22,7 @@ def run_once(
     added = {
         "notes": [*workload.notes, *result.notes],
         "details": workload.details,
+        "model": fitted(spec, workload, result) if spec.kind == "run" else None,
         "landscape": landscape(training, [result]) if mapped else None,
     }
     return result.model_copy(update=added)
