@@ -30,5 +30,5 @@ TASKS = {
     "siren": Task(regression.siren, 1e-4),
     "vae": Task(generative.vae, 1e-3),
     "diffusion": Task(generative.diffusion, 2e-4),
-    "finetune": Task(finetune.minilm, 5e-5),
+    "finetune": Task(finetune.bert, 5e-5),
 }

@@ -1,4 +1,4 @@
-"""The fine-tune of a pretrained model: a minute a run on one core, or seconds on a GPU."""
+"""The fine-tune of a pretrained model: every weight of the smallest BERT."""
 
 from functools import cache
 
@@ -8,38 +8,38 @@ from torch import Tensor
 from . import data, schedules
 from .loop import Reports, fit
 
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MODEL = "google/bert_uncased_L-2_H-128_A-2"
 
 
-def minilm(
+def bert(
     rate: float,
     *,
     seed: int = 0,
-    steps: int = 192,
+    steps: int = 96,
     batch_size: int = 16,
     weight_decay: float = 0.01,
-    warmup: int = 19,
+    warmup: int = 10,
     dropout: float = 0.1,
 ) -> Reports:
     """Which package is a line from? Three epochs of AdamW: warm-up, linear decay, clipping."""
     # Slow to import, and no other task needs it.
-    from transformers import AutoModelForSequenceClassification
+    from transformers import AutoModelForSequenceClassification, logging
 
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     torch.manual_seed(seed)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
     model = AutoModelForSequenceClassification.from_pretrained(
-        MODEL, num_labels=len(data.PACKAGES), hidden_dropout_prob=dropout, dtype=torch.float32
+        MODEL, num_labels=len(data.PACKAGES), hidden_dropout_prob=dropout
     )
-    model.to(device).train()
+    model.train()
 
-    def loss(*batch: Tensor) -> Tensor:
-        tokens, mask, labels = (column.to(device) for column in batch)
+    def loss(tokens: Tensor, mask: Tensor, labels: Tensor) -> Tensor:
         return model(tokens, attention_mask=mask, labels=labels).loss
 
     yield from fit(
         model,
         loss,
-        torch.optim.AdamW(model.parameters(), rate, weight_decay=weight_decay),
+        torch.optim.AdamW(model.parameters(), rate, weight_decay=weight_decay, fused=True),
         _tokens(),
         steps=steps,
         batch_size=batch_size,
@@ -54,6 +54,6 @@ def _tokens() -> data.Split:
 
     lines, labels = data.source_lines()
     coded = AutoTokenizer.from_pretrained(MODEL)(
-        lines, padding=True, truncation=True, max_length=24, return_tensors="pt"
+        lines, padding=True, truncation=True, max_length=20, return_tensors="pt"
     )
-    return data.split(coded["input_ids"], coded["attention_mask"], labels, train=1024, val=512)
+    return data.split(coded["input_ids"], coded["attention_mask"], labels, train=512, val=384)
