@@ -3,8 +3,11 @@
 import hmac
 import ipaddress
 import time
+from typing import Literal
 
-TICKET_SECONDS = 3600
+Purpose = Literal["ticket", "cookie", "key"]
+"""A ticket signs a browser in. Its cookie lets it read, and its key lets it change things too."""
+SECONDS: dict[Purpose, int] = {"ticket": 3600, "cookie": 12 * 3600, "key": 12 * 3600}
 
 
 def derived(token: str, purpose: str) -> str:
@@ -17,18 +20,20 @@ def same(given: str | None, secret: str) -> bool:
     return hmac.compare_digest((given or "").encode(errors="replace"), secret.encode())
 
 
-def ticket(token: str, expires: int | None = None) -> str:
-    """What signs a browser in, for the next hour."""
-    expires = int(time.time()) + TICKET_SECONDS if expires is None else expires
-    return f"{expires}.{derived(token, f'ticket {expires}')}"
+def issue(token: str, purpose: Purpose, expires: int | None = None) -> str:
+    """A secret that serves one purpose, until it expires."""
+    expires = int(time.time()) + SECONDS[purpose] if expires is None else expires
+    return f"{expires}.{derived(token, f'{purpose} {expires}')}"
 
 
-def ticket_is_good(given: str, token: str) -> bool:
-    """Whether a ticket is ours, and has not expired."""
-    expires = given.partition(".")[0]
+def is_good(given: str | None, token: str, purpose: Purpose) -> bool:
+    """Whether we issued this secret for `purpose`, and it has not expired."""
+    expires = (given or "").partition(".")[0]
     if not (expires.isascii() and expires.isdigit() and len(expires) < 20):
         return False
-    return same(given, ticket(token, int(expires))) and time.time() < int(expires)
+    # One that was issued while the clock ran far ahead would otherwise last that much longer.
+    timely = 0 < int(expires) - time.time() < 2 * SECONDS[purpose]
+    return same(given, issue(token, purpose, int(expires))) and timely
 
 
 def address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

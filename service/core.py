@@ -1,5 +1,7 @@
 """The use cases of one home. Routes, commands and the scheduler all go through here."""
 
+import os
+import zlib
 from functools import cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
@@ -8,6 +10,7 @@ from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.datasets import Datasets
 from halfstep.service.db import Database, postgres_url, sqlite_url
 from halfstep.service.db.schema import prepare
+from halfstep.service.disk import Reserve
 from halfstep.service.files import Files
 from halfstep.service.home import Home
 from halfstep.service.jobs.queue import Queue
@@ -31,10 +34,11 @@ class Service:
         self.db = Database(url)
         self.trials = TrialStore(trials_url.render_as_string(hide_password=False))
         self.files = Files(home.path / "cache" if database else home.path, self.db)
-        storage = Storage(self.db, self.trials, self.files)
-        self.datasets = Datasets(self.db, self.files)
-        self.queue = Queue(storage, self.config)
-        self.jobs = Jobs(storage, self.datasets, self.queue, home, cluster)
+        reserve = Reserve(home.path / "reserve", [self.db.engine, self.trials.engine])
+        self.storage = Storage(self.db, self.trials, self.files, reserve)
+        self.datasets = Datasets(self.storage)
+        self.queue = Queue(self.storage, self.config)
+        self.jobs = Jobs(self.storage, self.datasets, self.queue, home, cluster)
 
     @classmethod
     def open(cls, home: Home | None = None, cluster: str | None = None) -> Self:
@@ -47,7 +51,7 @@ class Service:
         self.home.create()
         try:
             self.files.create()
-            prepare(self.db, self.trials)
+            self.storage.reserve.spend_on(lambda: prepare(self.db, self.trials))
         except BaseException as error:
             self.__exit__(type(error), error, None)
             raise
@@ -65,6 +69,11 @@ class Service:
         from halfstep.service.jobs.external import ExternalTrials
 
         return ExternalTrials(self.db, self.trials, self.jobs, self.queue)
+
+    def mark(self, job_id: str) -> str:
+        """What tells a job's processes from all others. A restored backup has the same job ids."""
+        place = str(self.db if self.db.shared else self.home.path.resolve())
+        return f"{job_id}-{zlib.crc32(os.fsencode(place)):08x}"
 
     def close(self) -> None:
         """Close the connections."""

@@ -16,11 +16,12 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, func, select, unio
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
-from halfstep.service.db import Database, first
+from halfstep.service.db import first
 from halfstep.service.db.tables import datasets, jobs, schedules
+from halfstep.service.disk import sync_folder
 from halfstep.service.errors import ConflictError, NotFoundError
-from halfstep.service.files import Files
 from halfstep.service.models import ACTIVE, Dataset, brief, check_name, open_file
+from halfstep.service.storage import Storage
 
 Reading = Callable[[Path | None, Callable[[], Any]], Any]
 """Does work that reads a user's file. A server moves it out of its own process."""
@@ -39,8 +40,8 @@ def describe_file(path: Path) -> dict[str, Any]:
 class Datasets:
     """Stores, finds and deletes uploads. `wine` means the newest version, `wine@2` the second."""
 
-    def __init__(self, db: Database, files: Files) -> None:
-        self._db, self._files = db, files
+    def __init__(self, storage: Storage) -> None:
+        self._storage, self._db, self._files = storage, storage.db, storage.files
         self.reading: Reading = lambda path, work: work()
 
     def put(self, name: str, path: Path | str) -> Dataset:
@@ -54,6 +55,7 @@ class Datasets:
     def draft(self, name: str) -> Iterator[Path]:
         """A path to write an upload to. If the block fails, nothing is left."""
         check_name(name)
+        self._storage.check()
         path = self._files.root / "datasets" / secrets.token_hex(12)
         try:
             yield path
@@ -67,6 +69,7 @@ class Datasets:
         with draft.open("r+b") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
             os.fsync(file.fileno())
+        sync_folder(draft.parent)
         stored = self._files.name(draft)
         row = {"name": name, "file": stored, "size": draft.stat().st_size}
         newest = select(func.max(datasets.c.version)).where(datasets.c.name == name)
@@ -93,6 +96,9 @@ class Datasets:
         """Delete every version. A job that has not ended keeps the one that it uses."""
         if "@" in name:
             raise InputError("a dataset is deleted with all its versions; leave out the @", "name")
+        self.release(self._storage.reserve.spend_on(partial(self._delete_rows, name)))
+
+    def _delete_rows(self, name: str) -> Sequence[str]:
         users = select(schedules.c.name).where(schedules.c.dataset == name)
         with self._db.write(LOCK) as connection:
             if needed := connection.scalars(users.order_by(schedules.c.name)).all():
@@ -101,7 +107,7 @@ class Datasets:
             gone = datasets.delete().where(datasets.c.name == name).returning(datasets.c.file)
             if not (files := connection.scalars(gone).all()):
                 raise _missing(connection, name)
-        self.release(files)
+        return files
 
     def find(self, connection: Connection, reference: str) -> RowMapping:
         """The row that `name` or `name@version` stands for."""

@@ -3,13 +3,16 @@
 A shared database holds them too, and each server's folder is then only a cache.
 """
 
+import os
 import shutil
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, select
 
 from halfstep.service.db import Database
 from halfstep.service.db.tables import chunks
@@ -53,6 +56,44 @@ class Files:
                 if len(data) < CHUNK_BYTES:
                     return
 
+    def share_logs(self, job_id: str, known: dict[str, tuple[int, int]] | None = None) -> None:
+        """Share a job's logs. `known` notes those shared, to skip them until they change."""
+        known = {} if known is None else known
+        for name in self.logs(job_id) if self._db.shared else ():
+            status = (self.root / name).stat()
+            changed = status.st_mtime_ns, status.st_size
+            if known.get(name) != changed:
+                with self._db.write(f"file {name}") as connection:
+                    self.share(connection, name)
+                known[name] = changed
+
+    def drop_shared_logs(self, job_id: str) -> None:
+        """Remove this machine's copies of shared logs, which another server may have outdated."""
+        if self._db.shared:
+            folder = self.name(self.job_folder(job_id))
+            with self._db.read() as connection:
+                for name in connection.scalars(select(chunks.c.file).where(_within(folder))):
+                    self.drop(name)
+
+    def tail(self, name: str, size: int, *, growing: bool) -> bytes | None:
+        """A log's last bytes. While it may be `growing`, this machine's copy is the latest."""
+        path = self.root / name
+        if self._db.shared and not (growing and path.exists()):
+            with self._db.read() as connection:
+                if parts := connection.scalars(_content(name)).all():
+                    return b"".join(parts)[-size:]
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+            return file.read(size)
+        return None
+
+    def outputs(self) -> Iterator[str]:
+        """The names of the files and links that trials on this machine left in `{trial_dir}`."""
+        for top in self.root.glob("jobs/*/trials"):
+            for folder, folders, files in os.walk(top):
+                paths = (Path(folder, name) for name in (*folders, *files))
+                yield from (self.name(p) for p in paths if p.is_symlink() or p.is_file())
+
     def find(self, name: str) -> Path | None:
         """The file on this machine, fetched if need be."""
         path = self.root / name
@@ -82,7 +123,7 @@ class Files:
         return {self.name(path) for path in entries if path.stat().st_mtime < limit}
 
     def _fetch(self, name: str, path: Path) -> None:
-        query = select(chunks.c.data).where(chunks.c.file == name).order_by(chunks.c.position)
+        query = _content(name)
         with self._db.read() as connection:
             if not connection.scalar(select(query.exists())):
                 return
@@ -92,6 +133,10 @@ class Files:
                 with draft.open("wb") as file:
                     file.writelines(connection.scalars(query.execution_options(yield_per=1)))
                 draft.replace(path)
+
+
+def _content(name: str) -> Select[bytes]:
+    return select(chunks.c.data).where(chunks.c.file == name).order_by(chunks.c.position)
 
 
 def _within(name: str) -> ColumnElement[bool]:

@@ -5,12 +5,17 @@ import re
 import secrets
 import tempfile
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from halfstep.optimizers.errors import InputError
 from halfstep.service.config import Config
+
+_OURS = re.compile(
+    r"config\.toml|token|reserve|datasets|jobs|cache|devices|(halfstep|optuna)\.db.*"
+)
 
 
 def _default_path() -> Path:
@@ -33,11 +38,19 @@ class Home:
         return cls((path or _default_path()).expanduser().absolute())
 
     def create(self) -> None:
-        """Make the folder, for its owner alone: training machines are shared."""
+        """Make the folder, and keep it for its owner alone: training machines are shared."""
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            entries = list(self.path.iterdir())
         except OSError as error:
             raise InputError(f"cannot use {self.path}: {error.strerror}", "HALFSTEP_HOME") from None
+        ours = [entry for entry in entries if _OURS.fullmatch(entry.name)]
+        # A folder with other things in it, such as /tmp or a team's project, is not ours to close.
+        for path in [*ours, self.path] if ours == entries else ours:
+            # What another user owns, or a read-only mount holds, stays as it was given.
+            with suppress(OSError):
+                if (mode := path.stat().st_mode) & 0o077:
+                    path.chmod(mode & ~0o077)
 
     @cached_property
     def config(self) -> Config:
@@ -69,6 +82,7 @@ class Home:
             # A link appears whole and never replaces, so two first starts agree.
             with tempfile.NamedTemporaryFile("w", dir=self.path) as draft:
                 print(secrets.token_urlsafe(32), file=draft, flush=True)
+                os.fsync(draft.fileno())
                 try:
                     os.link(draft.name, self.path / "token")
                 except FileExistsError:

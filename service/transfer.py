@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,7 +21,7 @@ ROWS_AT_ONCE = 500
 OPTUNA_VERSIONS = ("alembic_version", "version_info")
 
 
-def back_up(home: Home, folder: Path) -> None:
+def back_up(home: Home, folder: Path, *, outputs: bool = True) -> None:
     """Make the new `folder` a home that holds what this one does now. A server may be running."""
     if home.shared_database:
         raise HalfstepError("this home's state is in PostgreSQL; back that up with pg_dump")
@@ -31,13 +32,13 @@ def back_up(home: Home, folder: Path) -> None:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".halfstep-", dir=folder.parent) as scratch:
                 draft = Home(Path(scratch, "backup"))
-                _snapshot(source, draft)
+                _snapshot(source, draft, source.files.outputs() if outputs else ())
                 draft.path.rename(folder)
         except OSError as error:
             raise HalfstepError(f"cannot write {folder}: {error.strerror}") from None
 
 
-def _snapshot(source: Service, draft: Home) -> None:
+def _snapshot(source: Service, draft: Home, outputs: Iterable[str]) -> None:
     draft.create()
     # Jobs first: trials that are ahead of their job are replayed, but none may be missing.
     for engine in (source.db.engine, source.trials.engine):
@@ -52,6 +53,10 @@ def _snapshot(source: Service, draft: Home) -> None:
             except FileNotFoundError:
                 # It has been deleted since the snapshot, or is optional.
                 connection.execute(datasets.delete().where(datasets.c.file == name))
+    for name in outputs:
+        (draft.path / name).parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):
+            shutil.copy2(source.home.path / name, draft.path / name, follow_symlinks=False)
     if hasattr(os, "sync"):
         os.sync()
 

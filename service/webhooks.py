@@ -1,5 +1,6 @@
 """Signed calls to the URLs in `config.toml`. Each is stored, and sent until it is heard."""
 
+import asyncio
 import hmac
 import json
 import logging
@@ -44,7 +45,7 @@ def signature(secret: str, timestamp: int, body: str) -> str:
 def deliver(database: Database, name: str, webhook: Webhook) -> None:
     """Send the calls that are due to one webhook."""
     while call := _take(database, name):
-        failure = _post(webhook, call["body"])
+        failure = asyncio.run(_post(webhook, call["body"]))
         this = deliveries.c.id == call["id"]
         if failure:
             outcome = "webhook failed" if call["tries"] < MOST_TRIES else "webhook given up"
@@ -58,9 +59,9 @@ def deliver(database: Database, name: str, webhook: Webhook) -> None:
 
 
 def _take(database: Database, name: str) -> RowMapping | None:
-    due = select(deliveries.c.id).where(
-        deliveries.c.webhook == name, deliveries.c.due_at < database.now
-    )
+    # A wait longer than any that we set dates from a clock that ran ahead.
+    waiting = deliveries.c.due_at.between(database.now, database.now + 2**MOST_TRIES)
+    due = select(deliveries.c.id).where(deliveries.c.webhook == name, ~waiting)
     head = due.order_by(deliveries.c.due_at).limit(1).with_for_update(skip_locked=True)
     # Should this server die while it sends, the call falls due again.
     taken = {"tries": deliveries.c.tries + 1, "due_at": database.now + 4 * TIMEOUT_SECONDS}
@@ -69,16 +70,19 @@ def _take(database: Database, name: str) -> RowMapping | None:
         return first(connection, change.returning(deliveries))
 
 
-def _post(webhook: Webhook, body: str) -> str | None:
+async def _post(webhook: Webhook, body: str) -> str | None:
     """Say why the call failed, if it did. A URL may be a secret, so it is never shown."""
     import httpx2
 
     signed = signature(webhook.secret.get_secret_value(), int(time.time()), body)
     headers = {"Content-Type": "application/json", "Halfstep-Signature": signed}
     try:
-        with httpx2.stream(
-            "POST", webhook.url, content=body, headers=headers, timeout=TIMEOUT_SECONDS
-        ) as reply:
+        # The client's own timeout starts anew with each byte that it receives.
+        async with (
+            asyncio.timeout(TIMEOUT_SECONDS),
+            httpx2.AsyncClient(timeout=None) as client,
+            client.stream("POST", webhook.url, content=body, headers=headers) as reply,
+        ):
             return None if reply.is_success else f"status {reply.status_code}"
-    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
         return type(error).__name__

@@ -7,16 +7,16 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from halfstep.service.access import address, derived, same, ticket_is_good
+from halfstep.service.access import SECONDS, address, derived, is_good, issue, same
 from halfstep.service.api.error_responses import error_response
 
 OPEN = re.compile(r"/|/healthz|/docs|/openapi\.json|/favicon\.ico|/assets/.+")
 """Paths that show no data and change none. All others need the token."""
 
-COOKIE_SECONDS = 30 * 86400
+KEY_HEADER = "Halfstep-Key"
 NO_TOKEN = (
     "this needs the server's token: open the link that `halfstep serve` printed, or send"
     " `Authorization: Bearer TOKEN`, with the token that `halfstep token` prints"
@@ -37,7 +37,6 @@ class AccessCheck:
         self._hosts = {"localhost", socket.gethostname().lower(), *self._named}
         # Browsers keep cookies by host and not by port, so each token has its own name.
         self._cookie = f"halfstep-{derived(token or '', 'name')[:8]}"
-        self._session = derived(token or "", "session")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -68,23 +67,25 @@ class AccessCheck:
         return origin.partition("://")[2].lower() in self._named
 
     def _sign_in(self, request: Request) -> Response | None:
-        """Trade the printed link for a cookie, and take the secret out of the address bar."""
+        """Trade the printed link for a cookie and a key, and take it out of the address bar."""
         if request.scope["path"] != "/" or not self._token:
             return None
         token, ticket = request.query_params.get("token"), request.query_params.get("ticket")
         if token is None and ticket is None:
             return None
-        reply = RedirectResponse("/", 303)
-        if same(token, self._token) or ticket_is_good(ticket or "", self._token):
-            secure = request.scope["scheme"] == "https"
-            reply.set_cookie(
-                self._cookie, self._session, COOKIE_SECONDS, secure=secure, httponly=True
-            )
-        # To a browser, the page itself says what to do.
-        elif "text/html" not in request.headers.get("accept", ""):
+        accepted = request.headers.get("accept", "")
+        if not (same(token, self._token) or is_good(ticket, self._token, "ticket")):
+            if "text/html" in accepted:
+                return RedirectResponse("/", 303)  # The page itself says what to do.
             return error_response(
                 401, "this link is wrong or has expired; `halfstep token --link` prints one"
             )
+        key, cookie = issue(self._token, "key"), issue(self._token, "cookie")
+        reply: Response = RedirectResponse(f"/#key={key}", 303)
+        if accepted == "application/json":
+            reply = JSONResponse({"key": key})
+        secure = request.scope["scheme"] == "https"
+        reply.set_cookie(self._cookie, cookie, SECONDS["cookie"], secure=secure, httponly=True)
         return reply
 
     def _unknown(self, request: Request) -> Response | None:
@@ -96,7 +97,11 @@ class AccessCheck:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if self._token is None or (scheme.lower() == "bearer" and same(given.strip(), self._token)):
             return True
-        return same(request.cookies.get(self._cookie), self._session)
+        if not is_good(request.cookies.get(self._cookie), self._token, "cookie"):
+            return False
+        # Browsers send the cookie to every port of this host, so another server may have it.
+        reads = request.method in ("GET", "HEAD")
+        return reads or is_good(request.headers.get(KEY_HEADER), self._token, "key")
 
 
 def _host_name(url: str) -> str:

@@ -1,5 +1,6 @@
 """Puts the routes, the dashboard and the checks together."""
 
+import asyncio
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,12 +8,14 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.api import datasets, jobs, overviews, schedules
 from halfstep.service.api.access_check import AccessCheck
 from halfstep.service.api.dashboard import Dashboard
 from halfstep.service.api.error_responses import ERROR_RESPONSES, handle_errors
 from halfstep.service.api.metrics import Observer, registry_of
 from halfstep.service.api.state import Server, TheService
+from halfstep.service.errors import DiskFullError
 from halfstep.service.models import build_models
 from halfstep.service.web.site import site_routes
 from halfstep.studies.catalog import catalog
@@ -35,8 +38,15 @@ def get_metrics(request: Request) -> Response:
     return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_LATEST)
 
 
-async def check_health() -> dict[str, str]:
-    """Answer at once, if the server is up."""
+async def check_health(service: TheService, response: Response) -> dict[str, str]:
+    """Answer at once: with 200 if the server can store work in its home, and otherwise 503."""
+    try:
+        # Not among the routes' threads, which may all be taken.
+        await asyncio.to_thread(service.storage.check)
+    except (HalfstepError, OSError) as error:
+        response.status_code = 503
+        full = isinstance(error, DiskFullError)
+        return {"status": "the disk is full" if full else "the home is gone or cannot be written"}
     return {"status": "ok"}
 
 

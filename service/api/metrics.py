@@ -36,11 +36,12 @@ class Stored(Collector):
         now = time.time()
         states = {state: by_state.get(state, 0) for state in (*ACTIVE, *ENDED)}
         yield _gauges("halfstep_jobs", "Stored jobs.", "state", states)
+        waited = max(now - (oldest or now), 0)
         yield GaugeMetricFamily(
-            "halfstep_queue_age_seconds", "The longest wait in the queue.", now - (oldest or now)
+            "halfstep_queue_age_seconds", "The longest wait in the queue.", waited
         )
         yield GaugeMetricFamily("halfstep_webhook_backlog", "Calls not yet heard.", unsent or 0)
-        ages = {name: now - answer["finished_at"] for name, answer in answers if answer}
+        ages = {name: max(now - answer["finished_at"], 0) for name, answer in answers if answer}
         yield _gauges(
             "halfstep_recommendation_age_seconds", "Since the last good run.", "schedule", ages
         )

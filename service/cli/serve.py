@@ -23,7 +23,7 @@ def command(host: str, port: int, no_auth: bool, cluster: str | None) -> None:
     """
     from urllib.parse import quote
 
-    from halfstep.service.access import ticket
+    from halfstep.service.access import issue
     from halfstep.service.home import Home
     from halfstep.service.serving import serve
 
@@ -35,7 +35,8 @@ def command(host: str, port: int, no_auth: bool, cluster: str | None) -> None:
         link = f"http://{shown}:{port}/"
         if token:
             # Output that no terminal shows is likely to be kept as a log.
-            link += f"?token={quote(token)}" if sys.stdout.isatty() else f"?ticket={ticket(token)}"
+            ticket = issue(token, "ticket")
+            link += f"?token={quote(token)}" if sys.stdout.isatty() else f"?ticket={ticket}"
         click.echo(f"halfstep is serving {home.path}\nOpen {link}")
         if token:
             click.echo("For curl and other clients, `halfstep token` prints the token.")

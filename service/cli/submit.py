@@ -13,6 +13,7 @@ from halfstep.optimizers.errors import HalfstepError, InputError
 from halfstep.service.cli import NO_ANSWER, echo_json, json_option, server_option
 from halfstep.service.cli.answer import chart_option, echo_result, report_option, write_report
 from halfstep.service.cli.flags import Flag, JobCommand
+from halfstep.service.errors import ConflictError
 
 if TYPE_CHECKING:
     from halfstep.service.cli.fields import Fields
@@ -99,7 +100,18 @@ def _job_to_resume(spec: "Spec", resume: bool | None) -> "Job | None":
     """Only the user knows whether the code and data are still the same, so ask."""
     from halfstep.service.local import interrupted
 
-    job = None if resume is False else interrupted(spec)
+    if resume is False:
+        return None
+    try:
+        job = interrupted(
+            spec, lambda: click.echo("Making sure that the last run has stopped…", err=True)
+        )
+    except ConflictError:
+        if resume:
+            raise
+        return None
+    if job is None and resume:
+        click.echo("No such job was interrupted in this folder. Starting afresh.", err=True)
     if job is None or resume:
         return job
     if not job.progress.trials:

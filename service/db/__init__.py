@@ -26,6 +26,8 @@ from halfstep.optimizers.errors import HalfstepError, InputError
 from halfstep.service.errors import DiskFullError, UnavailableError
 from halfstep.studies.storage.database import connect
 
+DISK_FULL = "the disk is full, so nothing was stored; delete some jobs, datasets or other files"
+
 # Leases go by the database's clock, on which all servers agree.
 _NOW = {
     "sqlite": "((julianday('now') - 2440587.5) * 86400)",
@@ -71,6 +73,7 @@ class Database:
         self.now: ColumnElement[float] = literal_column(_NOW[self.engine.dialect.name], Double)
         # SQLite's writers sleep and try again; threads do better to queue.
         self._writer = nullcontext() if self.shared else threading.Lock()
+        self._files: dict[Path, int] = {}
 
     def __str__(self) -> str:
         shown = self.url.set(drivername="postgresql", query={}) if self.shared else None
@@ -83,6 +86,7 @@ class Database:
     @contextmanager
     def write(self, lock: str | None = None) -> Iterator[Connection]:
         """A transaction. Those that name the same `lock` run one after another, on all servers."""
+        self.check_files()
         with self._writer, self.engine.begin() as connection:
             if lock and self.shared:
                 connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(lock.encode()))))
@@ -90,11 +94,23 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
+    def remember_files(self, *paths: Path) -> None:
+        """From now on, refuse to write if one of these is no longer the file that it is now."""
+        self._files = {path: path.stat().st_ino for path in paths}
+
+    def check_files(self) -> None:
+        """SQLite goes on writing to a file that has been deleted, and all that would be lost."""
+        for path, inode in self._files.items():
+            if not path.exists() or path.stat().st_ino != inode:
+                raise UnavailableError(f"{path} has been deleted or replaced; restart halfstep")
+
     def trouble(self, error: BaseException | None) -> HalfstepError | None:
         """Explain `error` if the storage caused it, rather than the request or the job."""
         while error is not None:
-            if _disk_is_full(error):
-                return DiskFullError("the disk is full, so nothing was stored; free some space")
+            if isinstance(error, DiskFullError | UnavailableError):
+                return error
+            if disk_is_full(error):
+                return DiskFullError(DISK_FULL)
             ours = isinstance(error, DataError | IntegrityError)
             if isinstance(error, DBAPIError | PoolTimeoutError) and not ours:
                 cause = str(getattr(error, "orig", error)).partition("\n")[0]
@@ -103,8 +119,9 @@ class Database:
         return None
 
 
-def _disk_is_full(error: BaseException) -> bool:
+def disk_is_full(error: BaseException) -> bool:
+    """Whether a lack of room caused `error`."""
     if isinstance(error, DBAPIError):
         code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", "")
-        return code in ("SQLITE_FULL", "53100")
+        return code in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100")
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -7,15 +7,18 @@ from sqlalchemy import Connection, inspect, text
 from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.db import Database
 from halfstep.service.db.tables import REVISIONS, VERSION_TABLE
+from halfstep.studies.storage.schema_check import check_schema
 from halfstep.studies.storage.store import TrialStore
 
 
 def prepare(database: Database, trials: TrialStore) -> None:
     """Create or migrate the tables."""
     files = [] if database.shared else [database.engine.url.database, trials.engine.url.database]
-    missing = [path for path in map(Path, filter(None, files)) if not path.exists()]
+    paths = list(map(Path, filter(None, files)))
+    missing = [path for path in paths if not path.exists()]
     for path in missing:
         path.touch(mode=0o600)
+    database.remember_files(*paths)
     with database.read() as connection:
         revision = _revision(connection)
     if revision and revision not in REVISIONS:
@@ -23,6 +26,8 @@ def prepare(database: Database, trials: TrialStore) -> None:
             f"the database {database} has format {revision}, from a newer halfstep; this one"
             f" reads up to {REVISIONS[-1]}. Upgrade halfstep. The database was not changed."
         )
+    with trials.engine.connect() as connection:
+        check_schema(connection)
     if revision != REVISIONS[-1] or missing:
         with database.write("schema") as connection:
             trials.create()

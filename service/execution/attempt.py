@@ -14,6 +14,7 @@ from halfstep.studies.driver.context import Context
 from halfstep.studies.kinds.jobs import execute
 from halfstep.studies.results import Progress
 from halfstep.studies.spec import Spec
+from halfstep.studies.storage.masking import secrets_of, without
 
 BEAT_SECONDS = 0.3
 
@@ -75,6 +76,9 @@ def run_attempt(heartbeat: Heartbeat, context: Context) -> Exception | None:
         folder=service.files.job_folder(claim.id),
         on_progress=on_progress,
     )
+    problem = claim.spec["problem"]
+    # An error quotes what the command printed, and many a script prints its arguments.
+    secrets = secrets_of(service.config.commands.get(problem.get("command"), problem))
     try:
         with heartbeat:
             # Through text, which is sure to be strict JSON.
@@ -82,9 +86,10 @@ def run_attempt(heartbeat: Heartbeat, context: Context) -> Exception | None:
     except Exception as error:
         if service.db.trouble(error):
             raise
-        service.queue.finish(claim, error=_explain(claim, error), progress=heartbeat.progress)
+        cause = without(secrets, _explain(claim, error))
+        service.queue.finish(claim, error=cause, progress=heartbeat.progress)
         return error
-    service.queue.finish(claim, result=result, progress=heartbeat.progress)
+    service.queue.finish(claim, result=without(secrets, result), progress=heartbeat.progress)
     return None
 
 

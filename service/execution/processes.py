@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -51,13 +52,11 @@ class Child:
         ends = [self._done, self._process.sentinel]
         return any(ready in ends for ready in wait([*ends, *others], seconds))
 
-    def memory(self) -> int:
-        """The resident bytes of the process, or of its largest descendant."""
-        most = 0
-        for process in self._tree.members():
-            with suppress(psutil.Error):
-                most = max(most, process.memory_info().rss)
-        return most
+    def takes_more_than(self, most: int) -> bool:
+        """Whether it and its descendants together hold more than `most` bytes of memory."""
+        members = self._tree.members()
+        # The resident size is quick to read, but counts a shared page once for each process.
+        return all(_total(members, measure) > most for measure in (_resident, _proportional))
 
     def halt(self) -> None:
         """Ask it to stop, and soon after kill it and its descendants."""
@@ -77,6 +76,22 @@ class Child:
         return status
 
 
+def _total(processes: Iterable[psutil.Process], measure: Callable[[psutil.Process], int]) -> int:
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            total += measure(process)
+    return total
+
+
+def _resident(process: psutil.Process) -> int:
+    return process.memory_info().rss
+
+
+def _proportional(process: psutil.Process) -> int:
+    return process.memory_full_info().pss if sys.platform == "linux" else _resident(process)
+
+
 def describe_status(status: int) -> str:
     """An exit status in words."""
     if status == -getattr(signal, "SIGKILL", 9):
@@ -84,12 +99,12 @@ def describe_status(status: int) -> str:
     return f"it got signal {-status}" if status < 0 else f"it exited with status {status}"
 
 
-def kill_orphans(job_id: str) -> None:
+def kill_orphans(mark: str) -> None:
     """Kill what a job's commands left running, even if it has left their process tree."""
     marked = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if process.environ().get(MARK) == job_id and process.pid != os.getpid():
+            if process.environ().get(MARK) == mark and process.pid != os.getpid():
                 marked.append(process)
     kill_all(marked)
 
@@ -97,8 +112,8 @@ def kill_orphans(job_id: str) -> None:
 def die() -> None:
     """In a child: end now, with every descendant."""
     kill_all(psutil.Process().children(recursive=True))
-    if job_id := os.environ.get(MARK):
-        kill_orphans(job_id)
+    if mark := os.environ.get(MARK):
+        kill_orphans(mark)
     os._exit(1)
 
 

@@ -21,7 +21,7 @@ def read_apart(most_memory: int, path: Path | None, work: Callable[[], Any]) -> 
         child = Child(_reply, work, theirs)
         too_large = False
         while not (too_large or child.wait(0.2, ours) or ours.poll()):
-            too_large = child.memory() > most_memory
+            too_large = child.takes_more_than(most_memory)
         if reply := ours.poll() and ours.recv():
             # Ending a process takes as long as reading a small file.
             threading.Thread(target=child.close).start()

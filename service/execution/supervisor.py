@@ -11,6 +11,7 @@ import psutil
 
 from halfstep.service.background import PeriodicTask, guarded
 from halfstep.service.core import Service
+from halfstep.service.errors import DiskFullError, UnavailableError
 from halfstep.service.execution.processes import (
     CONTEXT,
     Child,
@@ -52,6 +53,7 @@ class Supervisor:
         self._memory = int(megabytes * 2**20 if megabytes else 0.8 * psutil.virtual_memory().total)
         self._threads = CONTEXT.RawValue("i", 1)
         self._slots: set[_Slot] = set()
+        self._trouble = ""
         self._dispatcher = PeriodicTask(service, self._dispatch, POLL_SECONDS)
         self._recovery = PeriodicTask(service, self._recover, POLL_SECONDS)
         service.datasets.reading = partial(read_apart, self._memory)
@@ -84,6 +86,15 @@ class Supervisor:
             slot.over.wait()
 
     def _dispatch(self) -> None:
+        try:
+            self._service.storage.check()
+        except (DiskFullError, UnavailableError) as trouble:
+            # Jobs wait in the queue, where they do not use up their tries.
+            if str(trouble) != self._trouble:
+                log.warning("no job can start", extra={"cause": str(trouble)})
+            self._trouble = str(trouble)
+            return
+        self._trouble = ""
         while claim := self._claim():
             slot = _Slot(claim)
             self._slots.add(slot)
@@ -106,7 +117,8 @@ class Supervisor:
         self._threads.value = max(cores() // max(len(self._slots), 1), 1)
 
     def _recover(self) -> None:
-        for job_id in self._service.queue.recover([slot.claim.id for slot in self._slots.copy()]):
+        service, own = self._service, [slot.claim.id for slot in self._slots.copy()]
+        for job_id in service.storage.reserve.spend_on(lambda: service.queue.recover(own)):
             log.info("job taken over", extra={"job": job_id})
             self.wake()
 
@@ -123,23 +135,27 @@ class Supervisor:
     def _run(self, slot: _Slot) -> None:
         service, claim = self._service, slot.claim
         if claim.runs_commands and claim.attempt > 1:
-            kill_orphans(claim.id)
+            kill_orphans(service.mark(claim.id))
         child = Child(work, service.home, service.cluster, claim, self._threads)
         excess = self._watch(child, slot)
         self._on_change(claim.id)  # Its result is stored, well before its process is gone.
         status = child.close()
         if claim.runs_commands:
-            kill_orphans(claim.id)
-        if excess:
-            service.queue.finish(claim, error=excess)
-        elif slot.halting.is_set():
-            service.queue.hand_back(claim)
-        elif status == STORAGE_FAILED:
-            service.queue.died(claim, "its trials could not be stored; see the server's log")
-        elif status:
-            service.queue.died(claim, describe_status(status))
+            kill_orphans(service.mark(claim.id))
+        service.storage.reserve.spend_on(lambda: self._note_end(slot, status, excess))
         state = service.queue.tidy(claim.id, after=claim)
         log.info("job process ended", extra={"job": claim.id, "state": state, "status": status})
+
+    def _note_end(self, slot: _Slot, status: int, excess: str | None) -> None:
+        queue, claim = self._service.queue, slot.claim
+        if excess:
+            queue.finish(claim, error=excess)
+        elif slot.halting.is_set():
+            queue.hand_back(claim)
+        elif status == STORAGE_FAILED:
+            queue.died(claim, "its trials could not be stored; see the server's log")
+        elif status:
+            queue.died(claim, describe_status(status))
 
     def _watch(self, child: Child, slot: _Slot) -> str | None:
         """Wait for the process to end, or end it. Returns the limit that it passed, if any."""
@@ -149,15 +165,15 @@ class Supervisor:
                 return None
             if slot.age - checked > POLL_SECONDS:
                 checked = slot.age
-                excess = self._excess(slot.age, child.memory())
+                excess = self._excess(slot.age, child)
                 self._vouch_for(slot)
         child.halt()
         return excess
 
-    def _excess(self, seconds: float, memory: int) -> str | None:
+    def _excess(self, seconds: float, child: Child) -> str | None:
         if seconds > (most := self._service.config.limits.job_seconds):
             return f"it ran for more than {most:g} s, the server's limits.job_seconds"
-        if memory > self._memory:
+        if child.takes_more_than(self._memory):
             megabytes = self._memory // 2**20
             return f"it took more than {megabytes:,} MB, the server's limits.job_memory_mb"
         return None

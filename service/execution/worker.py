@@ -33,10 +33,11 @@ def thread_pools() -> ThreadpoolController:
 def work(home: Home, cluster: str | None, claim: Claim, threads: c_int) -> None:
     """Run one attempt. The server keeps `threads` at this job's share of the cores."""
     log_as_json()
-    if claim.runs_commands:
-        os.environ[MARK] = claim.id
     try:
         with Service(home, home.shared_database, cluster) as service:
+            if claim.runs_commands:
+                os.environ[MARK] = service.mark(claim.id)
+                service.files.drop_shared_logs(claim.id)
             _attempt(service, claim, threads)
     except (DiskFullError, UnavailableError) as trouble:
         log.warning("job stopped", extra={"job": claim.id, "cause": str(trouble)})
@@ -46,6 +47,7 @@ def work(home: Home, cluster: str | None, claim: Claim, threads: c_int) -> None:
 
 def _attempt(service: Service, claim: Claim, threads: c_int) -> None:
     used = 1
+    shared_logs: dict[str, tuple[int, int]] = {}
 
     def fit_threads(progress: object = None) -> None:
         nonlocal used
@@ -58,6 +60,9 @@ def _attempt(service: Service, claim: Claim, threads: c_int) -> None:
         # A process that was frozen must not wake up and overwrite its successor's trials.
         if service.queue.superseded(claim):
             die()
+        # Before its trial is stored, so that a server that takes the job over has each log.
+        if claim.runs_commands:
+            service.files.share_logs(claim.id, shared_logs)
 
     fit_threads()
     data = service.files.find(claim.dataset_file) if claim.dataset_file else None

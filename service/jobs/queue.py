@@ -18,18 +18,12 @@ from halfstep.service.webhooks import announce
 from halfstep.studies.results import Progress
 
 MOST_STRIKES = 5
+CLOCK_SLACK = 3600
+"""A lease that ends this much later than a new one dates from a clock that ran ahead."""
 STOPPED = "the command that ran it was stopped; run it again to go on"
 
 _RUNNING = jobs.c.state == "running"
-# The first release stored no strike. This is what its rows hold, however `STOPPED` is worded.
-_STRUCK_IN_FIRST_RELEASE = (
-    jobs.c.error == "the command that ran it was stopped; run it again to go on"
-)
-GIVEN_UP = (
-    (jobs.c.state == "failed")
-    & (jobs.c.runs_on == "local")
-    & ((jobs.c.strikes > 0) | _STRUCK_IN_FIRST_RELEASE)
-)
+GIVEN_UP = (jobs.c.state == "failed") & (jobs.c.runs_on == "local") & (jobs.c.strikes > 0)
 """A command's job that fell silent. One that only slept, as on a laptop, takes it up again."""
 
 
@@ -62,8 +56,11 @@ class Queue:
 
     def __init__(self, storage: Storage, config: Config) -> None:
         self._db, self._trials, self._files = storage.db, storage.trials, storage.files
-        self._webhooks = config.webhooks
+        self._reserve, self._webhooks = storage.reserve, config.webhooks
         self._lease = self._db.now + config.lease_seconds
+        until = jobs.c.lease_until
+        self.lapsed = (until < self._db.now) | (until > self._lease + CLOCK_SLACK)
+        """Whether a job's lease has run out."""
 
     def claim_next(self, only_small: bool = False) -> Claim | None:
         """Take the queued job whose turn it is."""
@@ -97,7 +94,7 @@ class Queue:
 
     def hand_back(self, claim: Claim, **more: int) -> None:
         """Queue a job again, whose process has ended."""
-        self._share_logs(claim.id)
+        self._files.share_logs(claim.id)
         waiting = _saying("interrupted; waiting to go on")
         self._change(claim, state="queued", lease_until=None, progress=waiting, **more)
 
@@ -118,7 +115,7 @@ class Queue:
         """Store how a job ended, as `end` does, once its process has stopped work."""
         if ending.get("error"):
             self._trials.abandon(claim.id)
-        self._share_logs(claim.id)
+        self._files.share_logs(claim.id)
         with self._db.write(f"job {claim.id}") as connection:
             self.end(connection, claim, **ending)
 
@@ -153,7 +150,7 @@ class Queue:
 
     def recover(self, own: Collection[str]) -> list[str]:
         """Deal with the jobs whose leases ran out, but for our `own`. Returns the requeued ones."""
-        lapsed = (jobs.c.lease_until < self._db.now) & jobs.c.id.not_in(own)
+        lapsed = self.lapsed & jobs.c.id.not_in(own)
         with self._db.read() as connection:
             ids = connection.scalars(select(jobs.c.id).where(lapsed)).all()
         if not ids:
@@ -172,7 +169,7 @@ class Queue:
 
         Returns the job's state.
         """
-        free = jobs.c.lease_until < self._db.now
+        free = self.lapsed
         if after:
             free = jobs.c.lease_until.is_not(None) & (jobs.c.attempts == after.attempt)
         untidy = jobs.c.state.not_in(ACTIVE) & free
@@ -180,16 +177,18 @@ class Queue:
         with self._db.read() as connection:
             row = connection.execute(query).first()
         if row and row[1]:
-            self._clear_up(job_id, row.state, (jobs.c.id == job_id) & untidy)
+            this = (jobs.c.id == job_id) & untidy
+            self._reserve.spend_on(lambda: self._clear_up(job_id, row.state, this))
         return row.state if row else None
 
     def _clear_up(self, job_id: str, state: str, untidy: ColumnElement[bool]) -> None:
         if state == "deleted":
-            self._trials.delete(job_id)
+            # The files go first, which on a full disk makes room for the rest.
             self._files.remove(self._files.name(self._files.job_folder(job_id)))
+            self._trials.delete(job_id)
         else:
             self._trials.abandon(job_id)
-            self._share_logs(job_id)
+            self._files.share_logs(job_id)
         done = jobs.delete() if state == "deleted" else jobs.update().values(lease_until=None)
         with self._db.write() as connection:
             if state == "deleted":
@@ -199,11 +198,6 @@ class Queue:
     def _change(self, claim: Claim, **values: object) -> bool:
         with self._db.write() as connection:
             return bool(connection.execute(jobs.update().where(claim.held).values(values)).rowcount)
-
-    def _share_logs(self, job_id: str) -> None:
-        for log in self._files.logs(job_id) if self._db.shared else ():
-            with self._db.write() as connection:
-                self._files.share(connection, log)
 
 
 def _final(progress: dict[str, Any], result: dict[str, Any] | None) -> dict[str, Any]:

@@ -1,8 +1,5 @@
 """What users do with jobs: submit, read, cancel and delete them."""
 
-import hashlib
-import json
-import os
 import secrets
 import time
 from collections.abc import Mapping
@@ -26,6 +23,7 @@ from halfstep.studies.driver.context import Context
 from halfstep.studies.kinds.jobs import check
 from halfstep.studies.results import Progress
 from halfstep.studies.spec import Spec
+from halfstep.studies.storage.masking import masked
 
 LOG_BYTES = 2**20
 _VISIBLE = jobs.c.state != "deleted"
@@ -51,9 +49,12 @@ def check_on_server(
     check(parsed, server_context(home, cluster if problem == "command" else None, data))
 
 
-def fingerprint(*parts: object) -> str:
-    """A digest that is equal for equal JSON values."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+def same_spec(earlier: dict[str, Any], spec: dict[str, Any]) -> bool:
+    """Whether two stored specs ask for the same, though the `earlier` may lack newer fields."""
+    try:
+        return earlier == spec or Spec.parse(earlier).stored() == spec
+    except InputError:
+        return False
 
 
 class Jobs:
@@ -63,7 +64,7 @@ class Jobs:
         self, storage: Storage, datasets: Datasets, queue: Queue, home: Home, cluster: str | None
     ) -> None:
         self._db, self._trials, self._files = storage.db, storage.trials, storage.files
-        self._datasets, self._queue = datasets, queue
+        self._storage, self._datasets, self._queue = storage, datasets, queue
         self._home, self._cluster = home, cluster
 
     def submit(self, spec: Spec | Mapping[str, Any], idempotency_key: str | None = None) -> Job:
@@ -78,9 +79,7 @@ class Jobs:
             if earlier := self._repeat(connection, idempotency_key, stored):
                 return earlier
             self._make_room(connection)
-            digest = fingerprint(stored) if idempotency_key else None
-            key = idempotency_key or None
-            return self.add(connection, stored, dataset, idempotency_key=key, fingerprint=digest)
+            return self.add(connection, stored, dataset, idempotency_key=idempotency_key or None)
 
     def check(self, spec: dict[str, Any]) -> RowMapping | None:
         """Refuse a stored spec that a server cannot run, and return the dataset that it names."""
@@ -102,7 +101,8 @@ class Jobs:
     def add(
         self, connection: Connection, spec: dict[str, Any], dataset: RowMapping | None, **more: Any
     ) -> Job:
-        """Insert a job, with `more` of its columns."""
+        """Insert a job, with `more` of its columns. Its command's secrets are not stored."""
+        self._storage.check()
         now = time.time()
         seconds = effort(spec, dataset["size"] if dataset else 0)
         row = {
@@ -115,7 +115,7 @@ class Jobs:
             "created_at": now,
             "effort": seconds,
             "turn": turn(now, seconds),
-            "spec": spec,
+            "spec": masked(spec),
             "progress": Progress(message="waiting for its turn").model_dump(),
         }
         if dataset:
@@ -173,13 +173,11 @@ class Jobs:
         """The last `tail` bytes that a command printed in one trial."""
         from halfstep.studies.runners.log import log_path
 
-        files = self._files
-        path = files.find(files.name(log_path(files.job_folder(self.get(job_id).id), number)))
-        if path is None:
+        job, files = self.get(job_id), self._files
+        name = files.name(log_path(files.job_folder(job.id), number))
+        if (printed := files.tail(name, tail, growing=not job.ended)) is None:
             raise NotFoundError(f"job {job_id} has no log of trial {number}")
-        with path.open("rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - tail, 0))
-            return file.read(tail).decode(errors="replace")
+        return printed.decode(errors="replace")
 
     def cancel(self, job_id: str) -> Job:
         """Stop a job, and keep its finished trials. One that has ended stays as it is."""
@@ -195,16 +193,20 @@ class Jobs:
         # A process that holds the lease sees the new state, ends, and is tidied after.
         lease = func.coalesce(jobs.c.lease_until, 0)
         change = jobs.update().where(jobs.c.id == job_id, allowed)
-        with self._db.write(f"job {job_id}") as connection:
-            values = {"state": state, "finished_at": time.time(), "lease_until": lease, **more}
-            connection.execute(change.values(values))
+        values = {"state": state, "finished_at": time.time(), "lease_until": lease, **more}
+
+        def store() -> None:
+            with self._db.write(f"job {job_id}") as connection:
+                connection.execute(change.values(values))
+
+        self._storage.reserve.spend_on(store)
         self._queue.tidy(job_id)
 
     def _repeat(self, connection: Connection, key: str | None, spec: dict[str, Any]) -> Job | None:
         if not key:
             return None
         row = first(connection, select(jobs).where(jobs.c.idempotency_key == key))
-        if row and row["fingerprint"] != fingerprint(spec):
+        if row and not same_spec(row["spec"], spec):
             raise ConflictError(f"this Idempotency-Key made job {row['id']}, from another spec")
         return Job.model_validate(row) if row else None
 

@@ -1,5 +1,6 @@
 """Saves schedules, and turns each due time into one job."""
 
+import math
 import secrets
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -13,12 +14,14 @@ from halfstep.service.datasets import LOCK
 from halfstep.service.db import Database, first
 from halfstep.service.db.tables import jobs, schedules
 from halfstep.service.errors import BusyError, ConflictError, NotFoundError
-from halfstep.service.jobs.records import Jobs
+from halfstep.service.jobs.records import Jobs, same_spec
 from halfstep.service.models import ACTIVE, Job, JobPage, Recommendation, Schedule, check_name
 from halfstep.service.schedules.cron import ScheduleSettings, due_times
 from halfstep.studies.spec import Spec
 
 TIMES_SHOWN = 5
+CLOCK_SECONDS = 60
+"""Clocks may differ by this much, and are checked this often against what is stored."""
 
 
 class Schedules:
@@ -28,6 +31,7 @@ class Schedules:
         self, db: Database, records: Jobs, limit: int, clock: Callable[[], float] = time.time
     ) -> None:
         self._db, self._jobs, self._limit, self._clock = db, records, limit, clock
+        self._clock_checked = -math.inf
 
     def put(
         self, name: str, cron: str, spec: Spec | Mapping[str, Any], timezone: str = "UTC"
@@ -104,6 +108,8 @@ class Schedules:
 
     def fire_due(self) -> Sequence[Job]:
         """Start one run of each schedule that is due and idle, however many times it has missed."""
+        if not 0 <= self._clock() - self._clock_checked < CLOCK_SECONDS:
+            self._follow_clock_back()
         idle = ~select(jobs.c.id).where(_at_work(schedules.c.name)).exists()
         due = select(schedules).where(
             ~schedules.c.paused, schedules.c.due_at <= self._clock(), idle
@@ -117,11 +123,23 @@ class Schedules:
                 _change(connection, row["name"], due_at=self._next_due(row))
             return [self._start(connection, row) for row in rows]
 
+    def _follow_clock_back(self) -> None:
+        """Pull in the times that were stored while the clock ran ahead."""
+        now = self._clock()
+        with self._db.write(LOCK) as connection:
+            for row in connection.execute(select(schedules)).mappings().all():
+                due = next(due_times(row["cron"], row["timezone"], now + CLOCK_SECONDS))
+                if row["due_at"] > due.timestamp():
+                    _change(connection, row["name"], due_at=self._next_due(row))
+                if row["answer"] and row["answer"]["finished_at"] > now + CLOCK_SECONDS:
+                    _change(connection, row["name"], answer={**row["answer"], "finished_at": now})
+        self._clock_checked = now
+
     def _save(self, connection: Connection, name: str, fields: dict[str, Any]) -> None:
         dataset = self._jobs.dataset_of(connection, fields["spec"])
         old = first(connection, select(schedules).where(schedules.c.name == name))
         values = {**fields, "dataset": dataset["name"] if dataset else None}
-        if not old or old["spec"] != fields["spec"]:
+        if not old or not same_spec(old["spec"], fields["spec"]):
             values |= {"edition": secrets.token_hex(6), "answer": None}
         if not old or (old["cron"], old["timezone"]) != (fields["cron"], fields["timezone"]):
             values |= {"due_at": self._next_due(fields)}

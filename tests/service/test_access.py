@@ -1,6 +1,7 @@
 import re
 import stat
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
@@ -9,7 +10,7 @@ from fastapi.routing import iter_route_contexts
 from live_server import HALFSTEP, LiveServer, environment
 from samples import QUICK
 
-from halfstep.service.access import ticket
+from halfstep.service.access import issue
 from halfstep.service.api.app import create_app
 from halfstep.service.api.state import Server
 from halfstep.service.core import Service
@@ -39,10 +40,33 @@ def test_every_route_is_closed_without_the_token(site, stranger, tmp_path):
 
 def test_the_printed_link_sets_a_cookie_that_is_not_the_token(site, stranger):
     reply = stranger.get(site.link)
-    assert (reply.status_code, reply.headers["Location"]) == (303, "/")
+    assert (reply.status_code, reply.headers["Location"].partition("#")[0]) == (303, "/")
     assert "httponly" in reply.headers["Set-Cookie"].lower()
     assert site.token not in reply.headers["Set-Cookie"]
     assert stranger.get("/api/v1/jobs").status_code == 200
+
+
+def test_the_cookie_changes_nothing_without_the_key(site, stranger):
+    key = stranger.get(site.link).headers["Location"].partition("#key=")[2]
+    [cookie] = stranger.cookies.values()
+    for given, status in (("", 401), (cookie, 401), (key, 202)):
+        reply = stranger.post("/api/v1/jobs", json=QUICK, headers={"Halfstep-Key": given})
+        assert reply.status_code == status
+    assert stranger.delete(reply.headers["Location"]).status_code == 401
+    assert stranger.get(f"/?ticket={cookie}").status_code == 401
+
+
+def test_the_server_ends_a_cookie_after_twelve_hours(site, stranger):
+    stranger.get(site.link)
+    [(name, cookie)] = stranger.cookies.items()
+    stranger.cookies.clear()
+    now = int(time.time())
+    assert int(cookie.partition(".")[0]) == pytest.approx(now + 12 * 3600, abs=100)
+    stretched = f"{now + 13 * 3600}.{cookie.partition('.')[2]}"
+    old, from_a_wrong_clock = (issue(site.token, "cookie", now + s) for s in (-1, 365 * 86400))
+    for given, status in ((cookie, 200), (stretched, 401), (old, 401), (from_a_wrong_clock, 401)):
+        reply = stranger.get("/api/v1/jobs", headers={"Cookie": f"{name}={given}"})
+        assert reply.status_code == status
 
 
 def test_the_token_command_prints_a_link_that_works(site, stranger):
@@ -51,7 +75,7 @@ def test_the_token_command_prints_a_link_that_works(site, stranger):
 
 
 def test_a_wrong_or_old_link_signs_nobody_in(site, stranger):
-    old, forged = ticket(site.token, expires=1), ticket("another token")
+    old, forged = issue(site.token, "ticket", expires=1), issue("another token", "ticket")
     for query in ("token=wrong", "token=", f"ticket={old}", f"ticket={forged}", "ticket=².x"):
         assert stranger.get(f"/?{query}").status_code == 401
     assert stranger.get(f"/api/v1/jobs?token={site.token}").status_code == 401
@@ -118,7 +142,7 @@ def test_the_token_is_made_once_for_its_owner_alone(tmp_path, monkeypatch):
 def test_stored_data_is_private_even_in_an_open_home(site):
     site.client.tune(QUICK)
     shown = [path.name for path in site.home.iterdir() if path.stat().st_mode & 0o077]
-    assert set(shown) <= {"config.toml"}
+    assert shown == []
 
 
 def test_metrics_parse_and_count(site):

@@ -1,5 +1,7 @@
 """Creating, migrating, backing up and copying the database."""
 
+import hashlib
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -7,23 +9,27 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from live_server import HALFSTEP, LiveServer, environment, eventually
+from live_server import HALFSTEP, LiveServer, alive, environment, eventually
 from postgres import PASSWORD, free_port
-from samples import ENDLESS, QUICK, commands_config, essence, on_table, write_table
+from samples import ENDLESS, QUICK, commands_config, essence, on_table, without_seed, write_table
 from sqlalchemy import text
 
 from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.core import Service
-from halfstep.service.db.tables import REVISIONS, VERSION_TABLE, metadata
+from halfstep.service.db.tables import REVISIONS, VERSION_TABLE, jobs, metadata, schedules
 from halfstep.service.errors import ConflictError
 from halfstep.service.execution.attempt import Heartbeat, run_attempt
 from halfstep.service.home import Home
 from halfstep.service.jobs.records import server_context
+from halfstep.service.local import interrupted
 from halfstep.service.transfer import back_up, copy_to_postgres
 from halfstep.service.web.overviews import job_overview
+from halfstep.studies.spec import Spec
+from halfstep.studies.storage.schema_check import OPTUNA_SCHEMA
 
 FORMATS = Path(__file__).with_name("formats")
 
@@ -33,6 +39,14 @@ def run_next(service):
     data = claim.dataset_file and service.files.find(claim.dataset_file)
     run_attempt(Heartbeat(service, claim, lambda: None), server_context(service.home, None, data))
     return service.jobs.get(claim.id)
+
+
+def stored_home(revision, folder):
+    home = shutil.copytree(FORMATS / revision, folder / "home")
+    for dump in home.glob("*.sql"):
+        with closing(sqlite3.connect(dump.with_suffix(".db"))) as connection:
+            connection.executescript(dump.read_text())
+    return home
 
 
 def test_the_migrations_give_the_tables_that_the_code_expects(service):
@@ -48,10 +62,7 @@ def test_the_migrations_give_the_tables_that_the_code_expects(service):
 
 @pytest.mark.parametrize("revision", REVISIONS)
 def test_a_stored_home_of_each_format_still_works(tmp_path, revision):
-    home = shutil.copytree(FORMATS / revision, tmp_path / "home")
-    for dump in home.glob("*.sql"):
-        with closing(sqlite3.connect(dump.with_suffix(".db"))) as connection:
-            connection.executescript(dump.read_text())
+    home = stored_home(revision, tmp_path)
     with Service(Home(home)).prepared() as service:
         old = service.schedules.recommendation("nightly")
         assert len(service.jobs.trials(old.job).trials) == old.trials
@@ -61,6 +72,54 @@ def test_a_stored_home_of_each_format_still_works(tmp_path, revision):
         new = run_next(service)
     assert new.result["gamma_div"] == pytest.approx(old.gamma_div, rel=0.02)
     assert new.result["drift"]["previous_job"] == old.job
+
+
+def test_the_first_formats_commands_are_masked_and_still_go_on(tmp_path, monkeypatch):
+    home = stored_home("0001", tmp_path)
+    monkeypatch.setenv("HALFSTEP_HOME", str(home))
+    problem = {"name": "command", "argv": ["train", "--token=old-secret"], "env": {"A_KEY": "b"}}
+    spec = {"kind": "study", "problem": problem}
+    digest = hashlib.sha256(json.dumps([spec, str(Path.cwd()), None], sort_keys=True).encode())
+    stopped = "the command that ran it was stopped; run it again to go on"
+    with closing(sqlite3.connect(home / "halfstep.db")) as connection, connection:
+        connection.executemany(
+            "UPDATE jobs SET state = 'failed', runs_on = 'local', problem = 'command', spec = ?,"
+            " fingerprint = ?, error = ? WHERE number = ?",
+            [
+                (json.dumps(spec), digest.hexdigest(), "it printed old-secret", 1),
+                (json.dumps(spec), digest.hexdigest(), stopped, 2),
+            ],
+        )
+    job = interrupted(Spec.parse(spec))
+    assert job.spec["problem"] == {
+        **problem,
+        "argv": ["train", "--token=***"],
+        "env": {"A_KEY": "***"},
+    }
+    assert b"old-secret" not in b"".join(path.read_bytes() for path in home.glob("*.db*"))
+
+
+def test_a_schedule_and_a_key_outlast_a_new_field_of_specs(service):
+    service.schedules.put("nightly", "@yearly", QUICK)
+    service.schedules.run("nightly")
+    answered, keyed = run_next(service), service.jobs.submit(QUICK, "key")
+    with service.db.write() as connection:
+        for table in (jobs, schedules):
+            connection.execute(table.update().values(spec=without_seed(keyed.spec)))
+    assert service.jobs.submit(QUICK, "key").id == keyed.id
+    service.schedules.put("nightly", "@yearly", QUICK)
+    assert service.schedules.recommendation("nightly").job == answered.id
+    with pytest.raises(ConflictError, match="another spec"):
+        service.jobs.submit({**QUICK, "seed": 1}, "key")
+
+
+def test_optunas_tables_must_be_of_the_schema_that_we_write(service, open_service):
+    with service.trials.engine.begin() as connection:
+        made_by_optuna = connection.scalar(text("SELECT version_num FROM alembic_version"))
+        connection.execute(text("UPDATE alembic_version SET version_num = 'v9.0.0.a'"))
+    assert made_by_optuna == OPTUNA_SCHEMA
+    with pytest.raises(HalfstepError, match=r"Optuna's schema v9\.0\.0\.a"):
+        open_service()
 
 
 def test_a_newer_database_is_refused_untouched(service, open_service):
@@ -117,6 +176,36 @@ def test_a_backup_taken_while_serving_is_a_working_home(site, tmp_path):
         assert run_next(copy).result["gamma_div"] == pytest.approx(edge, rel=0.02)
     with pytest.raises(HalfstepError, match="exists already"):
         back_up(Home(site.home), tmp_path / "backup")
+
+
+def test_a_backup_holds_the_trials_outputs_unless_told_otherwise(site, tmp_path):
+    outputs = site.home / "jobs" / site.client.tune(QUICK).optuna_study / "trials" / "0"
+    (outputs / "epoch-1").mkdir(parents=True)
+    (outputs / "epoch-1" / "model.pt").write_text("weights")
+    (outputs / "last").symlink_to("epoch-1")
+    site.run("backup", str(tmp_path / "whole"))
+    copy = tmp_path / "whole" / outputs.relative_to(site.home)
+    assert (copy / "last").is_symlink()
+    assert (copy / "last" / "model.pt").read_text() == "weights"
+    assert (
+        "without the trials'" in site.run("backup", "--no-outputs", str(tmp_path / "lean")).stdout
+    )
+    assert not list(tmp_path.glob("lean/jobs/*/trials"))
+
+
+def test_serving_a_backup_leaves_the_live_servers_trials_alone(site, tmp_path):
+    job = site.client.jobs.submit({"problem": {"name": "command", "command": "family"}})
+
+    def family(server):
+        printed = server.http.get(f"/api/v1/jobs/{job.id}/trials/0/log").text
+        return printed.startswith("pids") and printed.split()[1:]
+
+    pids = eventually(lambda: family(site))
+    processes = [psutil.Process(int(pid)) for pid in pids]
+    site.run("backup", str(tmp_path / "backup"))
+    with LiveServer(tmp_path / "backup") as restored:
+        eventually(lambda: family(restored) not in (False, pids))
+    assert all(map(alive, processes))
 
 
 def test_a_home_is_copied_into_postgres_whole(tmp_path, postgres):

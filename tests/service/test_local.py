@@ -1,13 +1,16 @@
 """Jobs that the command line runs itself."""
 
 import subprocess
+import sys
 
 import pytest
-from live_server import HALFSTEP, eventually
-from samples import QUICK, essence, on_table, write_table
+from live_server import HALFSTEP, environment, eventually
+from samples import QUICK, essence, on_table, without_seed, write_table
 
 from halfstep.optimizers.errors import InputError
+from halfstep.service.core import Service
 from halfstep.service.db.tables import jobs
+from halfstep.service.home import Home
 from halfstep.service.local import interrupted, run_here
 from halfstep.studies.spec import Spec
 
@@ -65,14 +68,56 @@ def test_only_a_job_whose_command_fell_silent_can_go_on(service, monkeypatch):
     assert interrupted(spec) is None
 
 
-def test_a_job_that_the_first_release_gave_up_goes_on(service):
-    spec = Spec.parse(QUICK)
-    job = run_here(spec)
-    error = "the command that ran it was stopped; run it again to go on"
-    with service.db.write() as connection:
-        connection.execute(jobs.update().values(state="failed", error=error, result=None))
-    resumed = run_here(spec, resume=interrupted(spec))
-    assert (resumed.id, resumed.state) == (job.id, "succeeded")
+def test_a_job_goes_on_after_specs_have_gained_a_field(service, monkeypatch):
+    spec, stored = Spec.parse(QUICK), Spec.stored
+    with monkeypatch.context() as earlier, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        earlier.setattr(Spec, "stored", lambda spec: without_seed(stored(spec)))
+        run_here(spec, interrupt_after_some_trials)
+    assert "seed" not in interrupted(spec).spec
+    assert interrupted(Spec.parse({**QUICK, "seed": 1})) is None
+
+
+WAITING_SCRIPT = """
+import os, sys, time
+while sys.argv[2] == "--token=old-secret" and len(os.listdir(sys.argv[3] + "/../../logs")) > 2:
+    time.sleep(0.1)
+assert sys.argv[2].endswith("-secret")
+x = 1.0
+for _ in range(30):
+    x -= float(sys.argv[1]) * 10 * x
+    print(f"loss={5 * x * x}")
+"""
+
+
+def test_resume_straight_after_a_kill_goes_on_with_the_callers_secret(tmp_path):
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code" / "train.py").write_text(WAITING_SCRIPT)
+    home = Home(tmp_path / "home")
+    place = {"env": environment(home.path), "cwd": tmp_path / "code", "text": True}
+
+    def tune(token):
+        script = [
+            sys.executable,
+            "-S",
+            "train.py",
+            "{step_size}",
+            f"--token={token}",
+            "{trial_dir}",
+        ]
+        return [*HALFSTEP, "tune", "--resume", "--", *script]
+
+    with subprocess.Popen(tune("old-secret"), stderr=subprocess.PIPE, **place) as first:
+        try:
+            assert "Starting afresh" in first.stderr.readline()
+            eventually(lambda: len(list(home.path.glob("jobs/*/logs/*"))) > 2)
+            twin = subprocess.run(tune("old-secret"), capture_output=True, **place)
+        finally:
+            first.kill()
+    assert (twin.returncode, "still running" in twin.stderr) == (2, True)
+    again = subprocess.run(tune("new-secret"), capture_output=True, **place)
+    with Service(home) as service:
+        [job] = service.jobs.list().jobs
+    assert (job.state, job.attempts) == ("succeeded", 2), again.stderr
 
 
 def test_a_dataset_is_a_path_or_else_an_upload(service, tmp_path):

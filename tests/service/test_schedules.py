@@ -10,8 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from live_server import eventually
 from samples import QUICK, on_table, write_table
+from sqlalchemy import select
 
 from halfstep.optimizers.errors import InputError
+from halfstep.service.db import tables
 from halfstep.service.errors import ConflictError, NotFoundError
 from halfstep.service.schedules.cron import ScheduleSettings, due_times
 from halfstep.service.schedules.records import Schedules
@@ -79,6 +81,25 @@ def test_ten_missed_times_give_one_run_even_on_several_servers(open_service, sch
     with ThreadPoolExecutor(4) as pool:
         assert sum(map(len, pool.map(Schedules.fire_due, others))) == 1
     assert schedules.get("hourly").next_due[0] == datetime(2027, 6, 1, 23, tzinfo=UTC)
+
+
+def test_a_schedule_goes_on_once_a_clock_that_ran_ahead_is_put_right(service, schedules, clock):
+    schedules.put("hourly", "@hourly", QUICK)
+    clock.now += 365 * 86400
+    service.jobs.cancel(schedules.fire_due()[0].id)
+    with service.db.write() as connection:
+        answer = {"recommended": 0.1, "finished_at": clock.now}
+        connection.execute(tables.schedules.update().values(answer=answer))
+    clock.now -= 365 * 86400
+    assert schedules.fire_due() == []
+    with service.db.read() as connection:
+        assert connection.scalar(select(tables.schedules.c.answer))["finished_at"] == clock.now
+    clock.now += 3600
+    assert len(schedules.fire_due()) == 1
+    service.jobs.cancel(service.jobs.list().jobs[0].id)
+    for step in (-2, 4):  # As NTP may step it.
+        clock.now += step
+        assert schedules.fire_due() == []
 
 
 def test_runs_never_overlap(service, schedules, clock):

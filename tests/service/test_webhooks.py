@@ -2,6 +2,8 @@ import hashlib
 import hmac
 import json
 import threading
+import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -77,3 +79,19 @@ def test_a_call_waits_between_tries_and_is_given_up_in_the_end(listener, open_se
             assert len(listener.calls) != 10 or waits == [pytest.approx(2**10, rel=0.1)]
             connection.execute(deliveries.update().values(due_at=0))
     assert len(listener.calls) == MOST_TRIES
+
+
+def test_a_reply_that_drips_is_cut_off_at_the_timeout(listener, open_service, monkeypatch, caplog):
+    def drip(handler):
+        with suppress(OSError):
+            for letter in "HTTP/1.1 204 " + "a" * 600 + "\r\n\r\n":
+                handler.wfile.write(letter.encode())
+                time.sleep(0.02)
+
+    monkeypatch.setattr(Listener, "do_POST", drip)
+    monkeypatch.setattr("halfstep.service.webhooks.TIMEOUT_SECONDS", 0.5)
+    service = open_service(listener.config)
+    service.jobs.submit(QUICK)
+    service.queue.finish(service.queue.claim_next(), error="out of luck")
+    deliver(service.db, "team", service.config.webhooks["team"])
+    assert [record.cause for record in caplog.records] == ["TimeoutError"]

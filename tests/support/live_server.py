@@ -51,6 +51,7 @@ class LiveServer:
         self.home.mkdir(parents=True, exist_ok=True)
         if config:
             (self.home / "config.toml").write_text(config)
+        self.wrapper = []  # A command that execs the server's.
         self.log_path = self.home.with_name(f"{self.home.name}.log")
         self.env = environment(home, HALFSTEP_TOKEN=token)
         if database:
@@ -70,7 +71,7 @@ class LiveServer:
 
     def start(self):
         """Start it, on the same port as before if there was a before."""
-        command = [*HALFSTEP, "serve", "--port", str(self.port), *self.arguments]
+        command = [*self.wrapper, *HALFSTEP, "serve", "--port", str(self.port), *self.arguments]
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(
                 command, env=self.env, stdout=subprocess.PIPE, stderr=log, text=True

@@ -49,6 +49,11 @@ def on_table(name, **more):
     return {"problem": {"name": "least_squares", "dataset": name, "target": "y"}, **more}
 
 
+def without_seed(stored):
+    """A stored spec as a release would have written it that lacked one of today's fields."""
+    return {key: value for key, value in stored.items() if key != "seed"}
+
+
 def essence(client, job_id):
     """What must be equal between two runs of one spec: all but the job's id."""
     result = {**client.jobs.get(job_id).result, "optuna_study": None}

@@ -1,6 +1,7 @@
 // The public REST API. Reads wait out a lost connection; writes say that they did not get through.
 
 import { fill, h } from "./dom.js";
+import { keyHeader } from "./session.js";
 
 export const API = "/api/v1";
 const AWAY = [502, 503, 504];
@@ -39,7 +40,8 @@ export async function send(method, path, body, options = {}) {
   let response, text;
   try {
     const content = body instanceof Blob ? body : JSON.stringify(body);
-    response = await fetch(API + path, { method, body: content, ...options });
+    const headers = { ...keyHeader(), ...options.headers };
+    response = await fetch(API + path, { method, body: content, ...options, headers });
     text = await response.text();
   } catch (error) {
     if (error.name === "AbortError") throw error;

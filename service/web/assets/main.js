@@ -1,6 +1,7 @@
 // Shows the view that the address names. A view runs until its `signal` says that it has been left.
 
 import { card, fill, h, heading, link } from "./dom.js";
+import { takeKeyFromAddress } from "./session.js";
 import { datasetList, datasetView } from "./views/datasets.js";
 import { jobView } from "./views/job.js";
 import { jobList } from "./views/jobs.js";
@@ -57,4 +58,5 @@ for (const name of ["dragover", "drop"]) {
     if (event.dataTransfer.types.includes("Files")) event.preventDefault();
   });
 }
+takeKeyFromAddress();
 route();

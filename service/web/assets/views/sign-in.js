@@ -1,14 +1,17 @@
 // What a browser without the token sees.
 
-import { send } from "../api.js";
+import { Refusal } from "../api.js";
 import { card, fill, guarded, h, heading } from "../dom.js";
 import { field, showFaults } from "../form/fields.js";
+import { keepKey } from "../session.js";
 
 export function signIn(root) {
   const input = h("input", { type: "password", name: "token", autocomplete: "off" });
   async function enter() {
-    await fetch(`/?${new URLSearchParams({ token: input.value.trim() })}`);
-    await send("GET", "/catalog");
+    const query = new URLSearchParams({ token: input.value.trim() });
+    const reply = await fetch(`/?${query}`, { headers: { Accept: "application/json" } });
+    if (!reply.ok) throw new Refusal(reply.status, await reply.json());
+    keepKey((await reply.json()).key);
     location.reload();
   }
   function failed({ status }) {
