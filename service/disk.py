@@ -37,8 +37,10 @@ class Reserve:
             return
         with self._changing:
             missing = max(RESERVE_BYTES - self._size(), 0)
-            free = shutil.disk_usage(self._path.parent).free
-            if free < missing + HEADROOM_BYTES or (missing and not self._grow(missing)):
+            usage = shutil.disk_usage(self._path.parent)
+            # Some file systems give no figures, and show zero for all.
+            cramped = usage.total and usage.free < missing + HEADROOM_BYTES
+            if cramped or (missing and not self._grow(missing)):
                 raise DiskFullError(DISK_FULL)
 
     def spend_on(self, work: Callable[[], Value]) -> Value:

@@ -32,7 +32,7 @@ def prepare(database: Database, trials: TrialStore) -> None:
         with database.write("schema") as connection:
             trials.create()
             if _revision(connection) != REVISIONS[-1]:
-                _migrate(connection)
+                _migrate(connection, trials)
 
 
 def _revision(connection: Connection) -> str | None:
@@ -42,11 +42,11 @@ def _revision(connection: Connection) -> str | None:
     return revision
 
 
-def _migrate(connection: Connection) -> None:
+def _migrate(connection: Connection, trials: TrialStore) -> None:
     from alembic.command import upgrade
     from alembic.config import Config
 
-    config = Config(attributes={"connection": connection})
+    config = Config(attributes={"connection": connection, "trials": trials.engine})
     folder = Path(__file__).with_name("migrations")
     config.set_main_option("script_location", str(folder).replace("%", "%%"))
     upgrade(config, "head")

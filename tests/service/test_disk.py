@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -24,17 +25,32 @@ def fill(path):
             file.write(bytes(4096))
 
 
-@pytest.fixture
-def cramped(tmp_path):
-    """A server whose home is a disk of 16 MB that only it has, and a path on that disk."""
+def on_its_own_disk(tmp_path, kind):
+    """A server whose home is a file system in memory, which only it has mounted."""
     server = LiveServer(tmp_path / "home")
     (tmp_path / "config.toml").write_text(commands_config(tmp_path / "project"))
-    mount = 'mount -t tmpfs -o size=16m disk "$0" && cp "$0/../config.toml" "$0" && exec "$@"'
+    mount = f'mount -t {kind} disk "$0" && cp "$0/../config.toml" "$0" && exec "$@"'
     server.wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, str(server.home)]
     if not shutil.which("unshare") or subprocess.run([*server.wrapper, "true"]).returncode:
         pytest.skip("needs a mount namespace")
-    with server:
-        yield server, Path(f"/proc/{server.process.pid}/root{server.home}/filler")
+    return server
+
+
+def home_of(server):
+    return Path(f"/proc/{server.process.pid}/root{server.home}")
+
+
+@pytest.fixture
+def cramped(tmp_path):
+    with on_its_own_disk(tmp_path, "tmpfs -o size=16m") as server:
+        yield server, home_of(server) / "filler"
+
+
+def test_jobs_run_side_by_side_on_an_unknown_file_system_with_no_size(tmp_path):
+    with on_its_own_disk(tmp_path, "ramfs") as server, ThreadPoolExecutor(4) as pool:
+        edges = [result.gamma_div for result in pool.map(server.client.tune, [QUICK] * 8)]
+        assert edges == pytest.approx([0.2] * 8, rel=0.02)
+        assert not list(home_of(server).glob("*-wal"))
 
 
 def test_on_a_full_disk_jobs_wait_and_things_can_be_deleted(cramped, tmp_path):

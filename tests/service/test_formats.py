@@ -90,7 +90,14 @@ def test_the_first_formats_commands_are_masked_and_still_go_on(tmp_path, monkeyp
                 (json.dumps(spec), digest.hexdigest(), stopped, 2),
             ],
         )
+    with closing(sqlite3.connect(home / "optuna.db")) as connection, connection:
+        quoted = ('"message": null', '"message": "it printed old-secret"')
+        change = "UPDATE trial_system_attributes SET value_json = replace(value_json, ?, ?)"
+        connection.execute(change, quoted)
     job = interrupted(Spec.parse(spec))
+    with Service(Home(home)) as service:
+        first = service.jobs.list().jobs[-1]
+        assert first.error == service.jobs.trials(first.id).trials[0].message == "it printed ***"
     assert job.spec["problem"] == {
         **problem,
         "argv": ["train", "--token=***"],

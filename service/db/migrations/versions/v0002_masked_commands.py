@@ -1,7 +1,9 @@
 """Masks the secrets in stored commands, and gives each given-up job its strike."""
 
-from alembic import op
-from sqlalchemy import JSON, Integer, Text, column, select, table
+import json
+
+from alembic import context, op
+from sqlalchemy import JSON, Connection, Integer, Text, column, select, table, text
 
 from halfstep.studies.storage.masking import masked, secrets_of, without
 
@@ -19,13 +21,38 @@ def upgrade() -> None:
         column("strikes", Integer),
     )
     connection = op.get_bind()
-    if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("PRAGMA secure_delete = ON")
+    _overwrite_what_is_freed(connection)
     local = jobs.c.runs_on == "local"
     connection.execute(jobs.update().where(local, jobs.c.error == GIVEN_UP).values(strikes=1))
     commands = connection.execute(select(jobs).where(local, jobs.c.problem == "command"))
     for row in commands.mappings().all():
         if secrets := secrets_of(row["spec"]["problem"]):
+            _mask_trials(row["id"], secrets)
             clean = {name: without(secrets, row[name]) for name in ("error", "summary", "result")}
             change = jobs.update().where(jobs.c.id == row["id"])
             connection.execute(change.values(spec=masked(row["spec"]), **clean))
+
+
+def _mask_trials(study: str, secrets: set[str]) -> None:
+    """A failed trial's message quotes what the command printed."""
+    studies = "SELECT study_id FROM studies WHERE study_name = :study"
+    trials = f"SELECT trial_id FROM trials WHERE study_id IN ({studies})"
+    parts = {
+        "study_user_attributes": f"study_id IN ({studies})",
+        "trial_user_attributes": f"trial_id IN ({trials})",
+        "trial_system_attributes": f"trial_id IN ({trials})",
+    }
+    with context.config.attributes["trials"].begin() as connection:
+        _overwrite_what_is_freed(connection)
+        for part, ours in parts.items():
+            key = part.removesuffix("s") + "_id"
+            found = text(f"SELECT {key}, value_json FROM {part} WHERE {ours}")
+            change = text(f"UPDATE {part} SET value_json = :value WHERE {key} = :key")
+            for number, stored in connection.execute(found, {"study": study}).all():
+                if (clean := json.dumps(without(secrets, json.loads(stored)))) != stored:
+                    connection.execute(change, {"value": clean, "key": number})
+
+
+def _overwrite_what_is_freed(connection: Connection) -> None:
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA secure_delete = ON")
