@@ -121,6 +121,15 @@ class Assignment(Record):
     steps: int
     ceiling: float | None = Field(description="You may stop once a loss exceeds this.")
     max_losses: int | None = Field(description="You may stop after this many losses.")
+    checkpoints: list[int] = Field(
+        [], description="After so many losses, a renewal with them may be told to stop."
+    )
+
+
+class Renewed(Record):
+    """The reply to a worker that renews its lease."""
+
+    stop: bool = Field(description="The trial is over, and what was sent counts as its losses.")
 
 
 class Asked(Record):

@@ -27,14 +27,17 @@ def tune(
     on_progress: Callable[[Progress], None] | None = None,
     cluster: str | None = None,
     resume: bool = False,
+    metric: str | None = None,
     maximize: bool = False,
     **fields: Any,
 ) -> Any:
     """Find the step size at which training diverges, and a measured one to train with.
 
     `spec` is a spec, a problem's name, or a function `train(step_size)` that yields or returns its
-    losses (scores, with `maximize`). `fields` set or replace fields of the spec. The result is a
-    `StudyResult`, or that of the spec's own `kind`.
+    losses: numbers, or dicts with "loss" and "val_loss", of which a step may lack either.
+    The validation loss ranks the runs, unless `metric` names another key; `maximize` says that
+    higher is better. `fields` set or replace fields of the spec, as in `search={"current": 3e-4}`.
+    The result is a `StudyResult`, or that of the spec's own `kind`.
 
     `storage`, a file or a database URL, keeps the trials for Optuna and its dashboard. With
     `resume`, those that it holds under `study_name` are reused. `cluster` is a Dask scheduler's
@@ -45,10 +48,13 @@ def tune(
     """
     with surroundings(storage, study_name, on_progress, cluster, resume) as context:
         if callable(spec):
-            parsed = PythonSpec.parse({"problem": {"maximize": maximize}, **fields})
+            parsed = PythonSpec.parse(
+                {"problem": {"metric": metric, "maximize": maximize}, **fields}
+            )
             return run_study(FunctionRunner(spec, parsed, context), context)
-        if maximize:
-            raise InputError("is for a function; a command has `problem.maximize`", "maximize")
+        if metric or maximize:
+            name = "metric" if metric else "maximize"
+            raise InputError(f"is for a function; a command has `problem.{name}`", name)
         given = {**_as_fields({} if spec is None else spec), **fields}
         given["problem"], context = _hold_data(given.get("problem"), context)
         return jobs.execute(Spec.parse({k: v for k, v in given.items() if v is not None}), context)

@@ -14,9 +14,9 @@ from halfstep.service.api.bodies import JsonRoute
 from halfstep.service.api.examples import SPECS
 from halfstep.service.api.state import Server, TheServer, TheService
 from halfstep.service.errors import NotFoundError
-from halfstep.service.jobs.external import Lease, Report
 from halfstep.service.jobs.records import LOG_BYTES
-from halfstep.service.models import Asked, Job, JobPage, State, Told, TrialPage
+from halfstep.service.jobs.reports import Renewal, Report
+from halfstep.service.models import Asked, Job, JobPage, Renewed, State, Told, TrialPage
 from halfstep.studies.spec import Spec
 
 router = APIRouter(prefix="/api/v1/jobs", tags=["jobs"], route_class=JsonRoute)
@@ -147,10 +147,12 @@ def tell(job_id: str, report: Report, server: TheServer) -> Told:
     return told
 
 
-@router.post("/{job_id}/renew", status_code=204)
-def renew(job_id: str, lease: Lease, service: TheService) -> None:
-    """Keep a trial for another lease's length."""
-    service.external.renew(job_id, lease.lease)
+@router.post("/{job_id}/renew")
+def renew(job_id: str, renewal: Renewal, server: TheServer) -> Renewed:
+    """Keep a trial for another lease's length. Send its losses so far to hear whether to stop."""
+    renewed = server.service.external.renew(job_id, renewal)
+    server.changed(job_id)
+    return renewed
 
 
 async def _wait(server: Server, request: Request, job_id: str, seconds: float) -> Job:

@@ -85,6 +85,9 @@ OPTIMIZER, OPTIMIZERS, STEP_SIZE, *TRAINING = _section(
 )
 SEARCH = _section(
     "Search",
+    ("--current", "search.current", "The rate in use: run first, and compared.", _NUMBER),
+    ("--max-runs", "search.max_runs", "Spend at most this many full runs.", _NUMBER),
+    ("--thorough", "search.thorough", "Bracket the edge to 25%, and try two more seeds.", _SWITCH),
     ("--search", "search.name", "edge (the default), grid, random or hyperband.", _NAME),
     ("--low", "search.low", "Never try a step size below this.", _NUMBER),
     ("--high", "search.high", "Never try a step size above this.", _NUMBER),
@@ -95,7 +98,7 @@ SEARCH = _section(
 )
 COMMAND = _section(
     "Your own command",
-    ("--metric", "problem.metric", "What to read, if not the training loss.", _NAME),
+    ("--metric", "problem.metric", "What ranks runs; else the validation loss.", _NAME),
     ("--maximize", "problem.maximize", "Higher is better.", _SWITCH),
     ("--timeout", "problem.timeout", "Kill a trial after this long.", _TIME),
     ("--link", "problem.link", "Data to link into each scratch copy.", _LIST | {"metavar": "DIR"}),

@@ -12,7 +12,7 @@ from halfstep.studies.results import Progress
 
 Report = Callable[[Progress], None]
 
-LINE_EVERY = 2.0
+LINE_EVERY, SAME_TRIAL_EVERY = 2.0, 30.0
 
 
 @contextmanager
@@ -23,6 +23,12 @@ def showing_progress() -> Iterator[Report]:
 
 def describe(progress: Progress) -> str:
     parts = [progress.message or "starting"]
+    if progress.recommended:
+        parts.insert(0, f"use {progress.recommended:.4g}")
+    for trial in progress.running[:1]:
+        of = f" of {progress.length:,}" if progress.length else ""
+        loss = "" if trial.loss is None else f", loss {trial.loss:.4g}"
+        parts.append(f"γ = {trial.step_size:.3g} at {trial.steps:,}{of}{loss}")
     if progress.trials:
         parts.append(f"{progress.trials:,} trial{'s' * (progress.trials > 1)}")
     if progress.largest_stable and progress.gamma_div:
@@ -33,11 +39,16 @@ def describe(progress: Progress) -> str:
 class _Lines:
     def __init__(self) -> None:
         self._last, self._when = "", -math.inf
+        self._recommended: float | None = None
 
     def __call__(self, progress: Progress) -> None:
         line = describe(progress)
-        if line != self._last and time.monotonic() - self._when >= LINE_EVERY:
-            self._last, self._when = line, time.monotonic()
+        news = describe(progress.model_copy(update={"running": []}))
+        pause = LINE_EVERY if news != self._last else SAME_TRIAL_EVERY
+        stands = progress.recommended and progress.recommended != self._recommended
+        if stands or time.monotonic() - self._when >= pause:
+            self._last, self._when = news, time.monotonic()
+            self._recommended = progress.recommended
             click.echo(f"[{progress.fraction:4.0%}] {line}", err=True)
 
 

@@ -14,6 +14,7 @@ from halfstep.service.models import (
     Job,
     JobPage,
     Recommendation,
+    Renewed,
     Schedule,
     State,
     Told,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from halfstep.studies.spec import Spec
 
 SpecLike: TypeAlias = "Spec | Mapping[str, Any] | str"
+MOST_SENT = 100_000
 
 
 class _Resource:
@@ -100,16 +102,27 @@ class Jobs(_Resource):
         return Asked(**self._call("POST", job_id, "ask"))
 
     def tell(
-        self, job_id: str, lease: str, losses: Sequence[float], error: str | None = None
+        self,
+        job_id: str,
+        lease: str,
+        losses: Sequence[float],
+        error: str | None = None,
+        val_losses: Sequence[float] = (),
     ) -> Told:
-        """Report a trial's losses, and the `error` that ended it, if any."""
-        strict = [loss if math.isfinite(loss) else None for loss in map(float, losses)]
-        body = {"lease": lease, "losses": strict, "error": error}
+        """Report a trial's losses and validation losses, and the `error` that ended it, if any."""
+        body = {**_report(lease, losses, val_losses), "error": error}
         return Told(**self._call("POST", job_id, "tell", body=body))
 
-    def renew(self, job_id: str, lease: str) -> None:
-        """Keep a trial for another lease's length."""
-        self._call("POST", job_id, "renew", body={"lease": lease})
+    def renew(
+        self,
+        job_id: str,
+        lease: str,
+        losses: Sequence[float] = (),
+        val_losses: Sequence[float] = (),
+    ) -> Renewed:
+        """Keep a trial for another lease's length. With its losses so far, hear whether to stop."""
+        body = _report(lease, losses, val_losses)
+        return Renewed(**self._call("POST", job_id, "renew", body=body))
 
 
 class Datasets(_Resource):
@@ -178,6 +191,16 @@ class Schedules(_Resource):
     def recommendation(self, name: str) -> Recommendation:
         """The latest good result."""
         return Recommendation(**self._call("GET", name, "recommendation"))
+
+
+def _report(lease: str, losses: Sequence[float], val_losses: Sequence[float]) -> dict[str, Any]:
+    def thinned(values: Sequence[float]) -> list[float | None]:
+        """Evenly spaced values that fit a request, the last among them."""
+        kept = list(values)[:: -(len(values) // MOST_SENT + 1)][::-1]
+        return [value if math.isfinite(value) else None for value in map(float, kept)]
+
+    series = {"losses": thinned(losses), "val_losses": thinned(val_losses)}
+    return {"lease": lease, **series, "every": len(losses) // MOST_SENT + 1}
 
 
 def fields_of(spec: SpecLike) -> dict[str, Any]:

@@ -3,62 +3,63 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
-from itertools import islice
-
-import numpy as np
+from contextlib import contextmanager, suppress
 
 from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.client.resources import Jobs
 from halfstep.service.errors import ConflictError, NotFoundError
 from halfstep.service.models import Assignment, Job
-from halfstep.studies.runners.function import MOST_LOSSES, Function, NotALoss
+from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.runners.code import limited
+from halfstep.studies.runners.function import Function
+from halfstep.studies.runners.interface import Monitor
 from halfstep.studies.runners.stream import LossStream
 from halfstep.studies.search.tasks import Task
+from halfstep.studies.settings.code import External, Metric
 
-MOST_SENT = 100_000
 RENEW_SECONDS = 30.0
+
+
+class _KeptStream(LossStream):
+    """Also keeps each value, to send it."""
+
+    def __init__(self, task: Task, metric: Metric, monitor: Monitor) -> None:
+        super().__init__(task, metric, monitor)
+        self.kept: tuple[list[float], list[float]] = [], []
+
+    def add(self, loss: float | None, score: float | None = None) -> bool:
+        for values, value in zip(self.kept, (loss, score), strict=True):
+            values += [] if value is None else [value]
+        return super().add(loss, score)
 
 
 def work(jobs: Jobs, job: Job, train: Callable[..., object]) -> None:
     """Run trials of `job` until it has ended."""
-    function, pause = Function(train), 0.02
+    pause = 0.02
     while (asked := jobs.ask(job.id)).status != "done":
         if asked.trial is None:
             time.sleep(pause := min(2 * pause, 2))
             continue
-        with _holding(jobs, job, asked.trial) as lost:
-            losses, error = _run(function, job, asked.trial, lost)
         # A trial that was taken back is another worker's now.
         with suppress(ConflictError):
-            jobs.tell(job.id, asked.trial.lease, losses, error)
+            _run(jobs, job, asked.trial, train)
         pause = 0.02
 
 
-def _run(
-    function: Function, job: Job, trial: Assignment, lost: threading.Event
-) -> tuple[list[float], str | None]:
-    task = Task(**trial.model_dump(exclude={"lease", "expires_at"}))
-    stream = LossStream(task, maximize=job.spec["problem"]["maximize"])
-    # Code that cannot be told its steps is stopped by counting its losses.
-    most = task.steps if "steps" in job.spec and not function.takes_steps else MOST_LOSSES
-    losses: list[float] = []
-    try:
-        with np.errstate(all="ignore"), closing(function.values(task)) as values:
-            for value in islice(values, most):
-                losses.append(value)
-                if not stream.add(value) or lost.is_set():
-                    break
-    except NotALoss:
-        raise
-    except (Exception, SystemExit) as error:
-        return _thinned(losses), f"train raised {type(error).__name__}: {str(error)[:500]}"
-    return _thinned(losses), None if losses else "train must yield or return its losses; got none"
+def _run(jobs: Jobs, job: Job, trial: Assignment, train: Callable[..., object]) -> None:
+    metric = External.parse(job.spec["problem"]).ranked_by
+    function = Function(train, metric)
+    task = Task(**trial.model_dump(exclude={"lease", "expires_at"}), judged_by="loss")
+    if "steps" in job.spec:
+        task = limited(task, function)
 
+    def report(task: Task, so_far: Losses) -> bool:
+        return not jobs.renew(job.id, trial.lease, *stream.kept).stop
 
-def _thinned(losses: list[float]) -> list[float]:
-    """Evenly spaced losses that fit a request, the last among them."""
-    return losses[:: -(len(losses) // MOST_SENT + 1)][::-1]
+    stream = _KeptStream(task, metric, Monitor(report=report))
+    with _holding(jobs, job, trial) as lost:
+        error = function.into(stream, task, lost.is_set).losses.message
+    jobs.tell(job.id, trial.lease, stream.kept[0], error, stream.kept[1])
 
 
 @contextmanager

@@ -1,59 +1,35 @@
 """Ask and tell: trials lent to workers elsewhere. Between their requests nothing runs here."""
 
 import json
-import math
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Literal
 
-from pydantic import AllowInfNan, Field, Strict
 from sqlalchemy import ColumnElement, Connection, RowMapping, select
 
 from halfstep.optimizers.errors import HalfstepError, InputError
-from halfstep.optimizers.settings import Settings
-from halfstep.optimizers.unions import must_be
 from halfstep.service.db import Database, first
 from halfstep.service.db.tables import jobs, leases
 from halfstep.service.errors import ConflictError, NotFoundError
 from halfstep.service.jobs.queue import Claim, Queue
 from halfstep.service.jobs.records import Jobs
-from halfstep.service.models import Asked, Assignment, Told
+from halfstep.service.jobs.reports import Renewal, Report
+from halfstep.service.models import Asked, Assignment, Renewed, Told
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.driver.budget import Budget
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.study import Study
-from halfstep.studies.runners.stream import LossStream
 from halfstep.studies.search.tasks import Task, Traits
+from halfstep.studies.settings.code import External
 from halfstep.studies.spec import Spec
 from halfstep.studies.storage.store import TrialStore
 
 MOST_LAPSES = 3
 KEPT_STUDIES = 32
 
-Loss = Annotated[
-    Annotated[float, Strict(), AllowInfNan(True)] | Literal["nan", "inf", "-inf"] | None,
-    must_be('a number, null, "nan", "inf" or "-inf"'),
-]
-
-
-class Lease(Settings):
-    """Names a trial that was handed out."""
-
-    lease: str = Field(max_length=100)
-
-
-class Report(Lease):
-    """What came of a trial."""
-
-    losses: list[Loss] = Field(
-        [], fail_fast=True, description='In order. One that is not finite is null, "nan" or "inf".'
-    )
-    error: str | None = Field(None, max_length=10_000, description="Why the run crashed.")
-
 
 class _Turn:
-    """One request's hold on a job, whose study is replayed unless one is at hand."""
+    """One request's hold on a job, whose study is restored unless one is at hand."""
 
     def __init__(
         self,
@@ -72,10 +48,13 @@ class _Turn:
     @property
     def study(self) -> Study:
         if self.replayed is None:
-            context = Context(name=self.job["id"], store=self._trials)
-            self.replayed = Study(
-                Spec.parse(self.job["spec"]), Traits(), context, Budget(self.job["started_at"])
-            )
+            budget = Budget(self.job["started_at"])
+            context = Context(name=self.job["id"], store=self._trials, budget=budget)
+            self.replayed = Study(Spec.parse(self.job["spec"]), Traits(), context)
+            if self.replayed.started_afresh:
+                # Their trials' numbers now stand for other step sizes.
+                for lease in self.leases("open"):
+                    self.change(lease, state="lapsed")
         return self.replayed
 
     def expiry(self, now: ColumnElement[float]) -> ColumnElement[float]:
@@ -90,8 +69,10 @@ class _Turn:
             return []
 
     def task(self, lease: RowMapping) -> Task | None:
-        wanted = lease["trial"], lease["steps"]
-        return next((task for task in self.pending() if (task.number, task.steps) == wanted), None)
+        return next((task for task in self.pending() if task.number == lease["trial"]), None)
+
+    def losses(self, task: Task, report: Renewal) -> Losses:
+        return report.summary(task, External.parse(self.job["spec"]["problem"]).ranked_by)
 
     def leases(self, state: str, *more: ColumnElement[bool]) -> Sequence[RowMapping]:
         query = select(leases).where(leases.c.job == self.job["id"], leases.c.state == state, *more)
@@ -99,6 +80,8 @@ class _Turn:
 
     def lease(self, lease_id: str) -> RowMapping:
         """A lease that is still good, or whose losses have been told."""
+        if self.running:
+            self.pending()
         query = select(leases).where(leases.c.id == lease_id, leases.c.job == self.job["id"])
         lease = first(self.connection, query)
         if lease is None:
@@ -142,38 +125,45 @@ class ExternalTrials:
         with self._turn(job_id) as turn:
             if not turn.running:
                 return Asked(status="done")
+            turn.pending()
             for lease in turn.leases("open", leases.c.expires_at < self._db.now):
                 _take_back(turn, lease)
             turn.store()
-            held = {(lease["trial"], lease["steps"]) for lease in turn.leases("open")}
+            held = {lease["trial"] for lease in turn.leases("open")}
             for task in turn.pending():
-                if (task.number, task.steps) not in held:
+                if task.number not in held:
                     return Asked(status="trial", trial=_lend(turn, task, self._db.now))
             return Asked(status="wait" if turn.pending() else "done")
 
     def tell(self, job_id: str, report: Report) -> Told:
         """Take a trial's losses. A late report counts, unless the trial has been taken back."""
-        if not (report.losses or report.error):
+        if not (report.losses or report.val_losses or report.error):
             raise InputError("give the run's losses, or an error", "losses")
         with self._turn(job_id) as turn:
             lease = turn.lease(report.lease)
             if lease["state"] == "open":
                 # Without a task, a server stored these losses and died before it could say so.
                 if task := turn.task(lease):
-                    stream = LossStream(task, maximize=turn.job["spec"]["problem"]["maximize"])
-                    stream.extend(math.nan if x is None else float(x) for x in report.losses)
-                    turn.study.tell(
-                        task, stream.losses(report.error and f"the worker says: {report.error}")
-                    )
+                    turn.study.tell(task, turn.losses(task, report))
                 turn.change(lease, state="told")
                 turn.store()
             return Told(number=lease["trial"])
 
-    def renew(self, job_id: str, lease_id: str) -> None:
-        """Give the holder of a trial a whole lease again."""
-        with self._db.write(f"job {job_id}") as connection:
-            turn = _Turn(self._trials, self._queue, connection, self._job(connection, job_id), None)
-            turn.change(turn.lease(lease_id), expires_at=turn.expiry(self._db.now))
+    def renew(self, job_id: str, renewal: Renewal) -> Renewed:
+        """Give the holder of a trial a whole lease again, and judge any losses so far."""
+        with self._turn(job_id) as turn:
+            lease = turn.lease(renewal.lease)
+            turn.change(lease, expires_at=turn.expiry(self._db.now))
+            task = turn.task(lease) if lease["state"] == "open" else None
+            if task is None or not (renewal.losses or renewal.val_losses):
+                return Renewed(stop=task is None)
+            losses = turn.losses(task, renewal)
+            stop = losses.ending != "pruned" or not turn.study.report(task, losses)
+            if stop:
+                turn.study.tell(task, losses)
+                turn.change(lease, state="told")
+            turn.store()
+            return Renewed(stop=stop)
 
     def expire(self, before: float) -> None:
         """Fail the studies that began before that time, and still wait for workers."""

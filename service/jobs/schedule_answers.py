@@ -14,7 +14,7 @@ def take_answer(connection: Connection, job: RowMapping, result: dict[str, Any])
     same = (schedules.c.name == job["schedule"]) & (schedules.c.edition == job["schedule_edition"])
     previous = connection.scalar(select(schedules.c.answer).where(same))
     result = {**result, "drift": previous and drift(previous, result).model_dump()}
-    if result["recommended"] is not None:
+    if result["recommended"] is not None and result["ended_by"] != "failures":
         source = {"job": job["id"], "dataset_version": job["dataset_version"]}
         answer = {**result, **source, "finished_at": time.time()}
         connection.execute(schedules.update().where(same).values(answer=answer))
@@ -24,6 +24,9 @@ def take_answer(connection: Connection, job: RowMapping, result: dict[str, Any])
 def drift(previous: dict[str, Any], result: dict[str, Any]) -> Drift:
     """Compare a result with the answer before it."""
     before, edge = previous["gamma_div"], result["gamma_div"]
+    if previous.get("runs") is None and result["cause"] != "blew_up":
+        # That answer was measured before a collapse or a crash counted as the edge.
+        edge = None
     # Inside the bracket nothing is known, and a false alarm costs less than a missed one.
     unsafe = edge is not None and previous["recommended"] > (result["largest_stable"] or 0)
     return Drift(

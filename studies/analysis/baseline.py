@@ -2,16 +2,20 @@
 
 import math
 import statistics
+import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.analysis.losses import LEAST_FOR_NOISE, Losses
 
-PROBE_STEP_SIZES = (1e-20, 1e-12, 1e-8)
-"""Too small to train. The later ones serve code that fails on the first."""
-SHORT_PROBE, LONG_PROBE = 32, 4096
-"""Lengths in losses. A long probe is run only when a short one leaves progress in doubt."""
-FIRST_PROBES, MANY_PROBES, MOST_PROBES = 3, 8, 12
+CLEAR = 6.0
+"""Standard errors beyond which a difference is clear."""
+ROUNDING = 16 * sys.float_info.epsilon
+GRADUAL = 0.15
+"""A curve whose first losses take less than this share of its fall began at about the start."""
+BATCHES = 256
+"""So many losses are those of single batches, whose scatter is no sign of training."""
+MANY_STARTS = 8
 
 
 @dataclass(frozen=True)
@@ -26,52 +30,93 @@ class Baseline:
     spread: float = 0.0
     """The part of `scatter` that a whole run shares, as it does an unseeded random start."""
     lowest: float = -math.inf
-    """The lowest of many probes. Starts are skewed, so less is rarer than `spread` says."""
+    """The lowest of many starts. They are skewed, so less is rarer than `spread` says."""
     paired: bool = False
     """Whether the noise repeats from run to run, as it does where runs share their batches."""
+    matched: bool = False
+    """Whether `value` comes from the very batches with which every run ends."""
 
 
-def from_probes(probes: Sequence[Losses]) -> Baseline | None:
-    """Estimate the baseline from runs that did not train, or None if they gave no finite loss."""
-    usable = [probe for probe in probes if probe.mean is not None]
-    if not usable:
-        return None
-    longest = max(usable, key=lambda probe: probe.count)
-    if paired := repeatable(usable):
-        usable = [longest]
-    # Every mean is taken about the first, and in units of the noise, so that none can overflow.
-    origin = usable[0].mean or 0.0
-    means = [(probe.mean or 0.0) - origin for probe in usable]
-    between = statistics.stdev(means) if len(means) > 1 else 0.0
-    unit = max(between, longest.scatter)
-    if not unit:
-        return Baseline(origin)
-    within = [(longest.scatter / unit) ** 2 / probe.count for probe in usable]
-    shared = max((between / unit) ** 2 - statistics.fmean(within), 0.0)
-    weights = [1 / (shared + variance) for variance in within]
-    spread = unit * math.sqrt(shared)
-    value = origin + statistics.fmean(means, weights)
-    lowest = origin + min(means) if len(means) >= MANY_PROBES else -math.inf
-    error, scatter = unit / math.sqrt(sum(weights)), math.hypot(longest.scatter, spread)
-    return Baseline(value, error, scatter, spread, lowest, paired)
+def fell(losses: Losses) -> bool:
+    """Whether a run's own curve clearly falls. Its first loss alone may be a hard batch."""
+    if losses.count < LEAST_FOR_NOISE:
+        return False
+    alone = losses.opening == losses.head[0]
+    opening = min(losses.head[:2]) if alone else losses.opening
+    end = losses.lowest if losses.held_out else losses.tail
+    noise = CLEAR * math.hypot(losses.opening_error, losses.tail_error)
+    return opening - end > noise + ROUNDING * abs(end)
 
 
-def repeatable(probes: Sequence[Losses]) -> bool:
+def shows_start(losses: Losses) -> bool:
+    """Whether a run's first losses came before much training, so that no probe is needed."""
+    if not fell(losses):
+        return False
+    noise = CLEAR * losses.scatter if losses.count >= BATCHES else 0.0
+    return max(losses.head) - min(losses.head) <= GRADUAL * (losses.opening - losses.tail) + noise
+
+
+def repeatable(runs: Sequence[Losses]) -> bool:
     """Whether the code, run again, gives the same first loss."""
-    return len({probe.curve[:1] for probe in probes}) == 1
+    return len({losses.head[:1] for losses in runs}) == 1
 
 
-def next_probe(probes: Sequence[Losses], *, in_doubt: bool, by_chance: bool) -> int | None:
-    """The length of the next probe, given those that ran; None if another would tell nothing."""
-    if not probes:
-        return SHORT_PROBE
-    first = probes[0]
-    if len(probes) == 1:
-        # The first loss shows whether runs differ, but one in many says little about the level.
-        return SHORT_PROBE if first.count == SHORT_PROBE else 1
-    cut_short = max(probe.count for probe in probes) == SHORT_PROBE
-    if repeatable(probes):
-        return LONG_PROBE if in_doubt and cut_short and len(probes) <= FIRST_PROBES else None
-    if len(probes) < (2 * FIRST_PROBES if by_chance else FIRST_PROBES):
-        return SHORT_PROBE
-    return LONG_PROBE if in_doubt and len(probes) < MOST_PROBES else None
+def estimate(runs: Sequence[Losses], probes: Sequence[Losses]) -> Baseline | None:
+    """The baseline of `runs`, which ascend by step size, and of `probes`, which did not train.
+
+    Where neither shows the start, the gentlest run's first losses stand in for it.
+    """
+    if runs and runs[0].start is not None:
+        return Baseline(runs[0].start)
+    runs, probes = ([losses for losses in some if losses.count] for some in (runs, probes))
+    probes = sorted(probes, key=lambda probe: -probe.count)
+    shown = [run for run in runs if shows_start(run) and (run.count >= BATCHES or not probes)]
+    starts = [*probes, *shown] or runs[:1]
+    if not starts:
+        return None
+    paired = repeatable(starts)
+    if paired:
+        starts = [min(starts, key=lambda losses: _error(losses, probes) or math.inf)]
+    baseline = replace(_pooled(starts, probes), paired=paired)
+    length = max((run.steps for run in runs if run.ending == "complete"), default=math.inf)
+    if probes and probes[0].steps >= length > 1 and not fell(whole := probes[0]):
+        # Later batches, or folds, may be harder than the first for an untrained model too.
+        if paired:
+            return replace(baseline, value=whole.tail, error=0.0, matched=True)
+        if whole.tail - whole.opening > CLEAR * whole.opening_error:
+            return replace(baseline, value=baseline.value + whole.tail - whole.mean)
+    return baseline
+
+
+def _is_flat(losses: Losses, probes: Sequence[Losses]) -> bool:
+    """A schedule's floor can train even a probe."""
+    return any(losses is probe for probe in probes) and not fell(losses)
+
+
+def _error(losses: Losses, probes: Sequence[Losses]) -> float:
+    flat = _is_flat(losses, probes)
+    return losses.scatter / math.sqrt(losses.count) if flat else losses.opening_error
+
+
+def _pooled(starts: Sequence[Losses], probes: Sequence[Losses]) -> Baseline:
+    """A weighted mean, with the spread between the starts that their noise does not explain."""
+    levels = [start.mean if _is_flat(start, probes) else start.opening for start in starts]
+    scatter = min((start.scatter for start in starts if start.scatter), default=0.0)
+    # About the first, and in units of the noise, so that none can overflow.
+    gaps = [level - levels[0] for level in levels]
+    between = statistics.stdev(gaps) if len(gaps) > 1 else 0.0
+    unit = max(between, scatter)
+    if not unit:
+        return Baseline(levels[0])
+    errors = (min(_error(start, probes) or scatter, unit) for start in starts)
+    within = [(error / unit) ** 2 for error in errors]
+    shared = max((between / unit) ** 2 - statistics.fmean(within), 0.0)
+    weights = [1 / max(shared + variance, ROUNDING) for variance in within]
+    spread = unit * math.sqrt(shared)
+    return Baseline(
+        levels[0] + statistics.fmean(gaps, weights),
+        error=unit / math.sqrt(sum(weights)),
+        scatter=math.hypot(scatter, spread),
+        spread=spread,
+        lowest=min(levels) if len(levels) >= MANY_STARTS else -math.inf,
+    )

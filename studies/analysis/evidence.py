@@ -6,95 +6,123 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 
-from halfstep.studies.analysis.verdict import BLOW_UP, CLEAR, Run, fell, judge
+from halfstep.studies.analysis.baseline import CLEAR, ROUNDING, fell
+from halfstep.studies.analysis.losses import TAIL_SHARE, Losses
+from halfstep.studies.analysis.run import Run
+from halfstep.studies.analysis.verdict import BLOW_UP, judge
 from halfstep.studies.results import Verdict
 
 TIE = 1e-9
-"""Progress within this share of the best is a tie."""
+"""Scores within this share of the progress are a tie."""
 NEAR_BEST = 0.01
-REACH = 1e4
-"""How far above the smallest near-best step size a spike that recovers still marks an edge."""
+SOON = 1.5
+"""Runs that arrive within this factor of the steps arrive about as soon."""
+REACH = 256
+"""A method that does as well this far above its best step size is taken never to diverge."""
 
 
 class Evidence:
     """Judged runs, and all that follows from them. Lists ascend by step size."""
 
-    def __init__(
-        self, runs: Sequence[Run], verdicts: list[Verdict], *, edge_exists: bool = False
-    ) -> None:
-        self.verdicts = verdicts
-        judged = sorted(zip(runs, verdicts, strict=True), key=lambda pair: pair[0].step_size)
-        self.runs = [run for run, _ in judged]
-        self.stable = [run for run, verdict in judged if verdict == "stable" and run.primary]
-        self.diverged = [run for run, verdict in judged if verdict == "diverged"]
-        self.failed = [run for run, verdict in judged if verdict == "failed"]
-        self.told = [run for run, verdict in judged if verdict != "pruned" and run.primary]
-        self.best = _best(self.stable)
-        self._edge_exists = edge_exists
-
-    @cached_property
-    def near_best(self) -> list[Run]:
-        """The stable runs whose progress is about the best."""
-        if self.best is None:
-            return []
-        floor = self.best.progress * (1 - NEAR_BEST) - CLEAR * self.best.losses.tail_error
-        return [run for run in self.stable if run.progress >= floor]
-
-    @cached_property
-    def reach(self) -> float:
-        """The step size at which widening stops, since some methods never diverge."""
-        if self._edge_exists or not self.near_best:
-            return math.inf
-        return REACH * self.near_best[0].step_size
-
-    @cached_property
-    def ended_badly(self) -> bool:
-        """Whether some run diverged for good, and did not only spike."""
-        best = self.best
-        return any(
-            run.losses.ending in ("not_finite", "failed")
-            or (run.finished and best is not None and run.lost(best))
-            for run in self.diverged
+    def __init__(self, runs: Sequence[Run], last_sound: int = -1) -> None:
+        self.judged = judge(runs, last_sound)
+        self.runs = list(self.judged)
+        self.stable = [run for run in self._with("stable") if run.primary]
+        self.diverged, self.failed = self._with("diverged"), self._with("failed")
+        self.best = max(
+            (run for run in self.stable if run.clear), key=lambda run: run.progress, default=None
+        )
+        """The run whose training loss made the most progress, if any made clear progress."""
+        self.edge = self.diverged[0] if self.best and self.diverged else None
+        self.gamma_div = self.edge.step_size if self.edge else None
+        self.below_edge = [
+            run for run in self.stable if run.step_size < (self.gamma_div or math.inf)
+        ]
+        scores = [score for run in self.stable if (score := run.losses.score) and score.count]
+        # One that never moves ranks nothing.
+        self._scored = (
+            len({value for score in scores for value in (score.peak, score.tail)}) > 1
+            or len(scores) == 1
         )
 
-    @cached_property
-    def gamma_div(self) -> float | None:
-        """The lowest step size that diverged. Without clear progress there is no edge."""
-        if self.best is None or not self.diverged:
-            return None
-        lowest = self.diverged[0].step_size
-        return lowest if self.ended_badly or lowest <= self.reach else None
-
-    @cached_property
+    @property
     def largest_stable(self) -> float | None:
         """The highest stable step size below the edge."""
-        edge = self.gamma_div or math.inf
-        below = [run.step_size for run in self.stable if run.step_size < edge]
-        return below[-1] if below and self.best else None
+        return self.below_edge[-1].step_size if self.best and self.below_edge else None
 
     @cached_property
-    def candidates(self) -> list[Run]:
-        """The stable runs that may be recommended: not above half the edge, nor beyond reach."""
-        limit = self.gamma_div / 2 if self.gamma_div else self.reach
-        return [run for run in self.stable if run.step_size <= limit]
+    def told(self) -> list[Run]:
+        """The runs of the study's seed that say something: stable, diverged, or left behind."""
+        return [
+            run
+            for run, (verdict, _) in self.judged.items()
+            if run.primary and (verdict in ("stable", "diverged") or self._left_behind(run))
+        ]
+
+    def series(self, run: Run) -> Losses | None:
+        """The series by which runs are ranked: the same one for all."""
+        series = run.losses.score if self._scored else run.losses
+        return series if series and series.count and series.ending != "not_finite" else None
+
+    def score(self, run: Run) -> float:
+        """The mean of that series over the run's last tenth. Lower is better."""
+        return series.tail if (series := self.series(run)) else math.inf
+
+    def scale(self, run: Run) -> float:
+        """The unit in which a gain in score counts: what it moved after a tenth of the steps."""
+        series = self.series(run)
+        if series is None:
+            return 0.0
+        whole = abs(series.head[0] - series.lowest) if self._scored else run.progress
+        return max(abs(series.level(TAIL_SHARE * series.steps) - series.tail), NEAR_BEST * whole)
+
+    @cached_property
+    def leader(self) -> Run | None:
+        """The best-scoring run below the edge."""
+        return self._pick(self.below_edge)
 
     @cached_property
     def choice(self) -> Run | None:
-        """The best candidate. Ties go to a calm run, then to the larger step size if an edge
-        bounds it and to the smaller if none does."""
-        best = _best(self.candidates)
-        if best is None:
-            return None
-        floor = best.progress - tie(best) - best.luck
-        tied = [run for run in self.candidates if run.progress >= floor]
-        tied = [run for run in tied if run.calm] or tied
-        return tied[-1] if self.gamma_div else tied[0]
+        """The best-scoring run that is not above half the edge."""
+        half = (self.gamma_div or math.inf) / 2
+        return self._pick([run for run in self.below_edge if run.step_size <= half])
+
+    def ties(self, one: Run, other: Run) -> bool:
+        """Whether rounding, or noise that the two do not share, can explain their difference."""
+        series = self.series(other)
+        if series is None:
+            return False
+        noise = series.tail_error if series.count >= 50 and not other.baseline.paired else 0.0
+        exact = TIE * (self.scale(other) if self._scored else other.progress)
+        gap = abs(self.score(one) - series.tail)
+        return gap <= 2 * noise + max(exact, ROUNDING * abs(series.tail) / 8)
+
+    def near_best(self, run: Run) -> bool:
+        """Whether its training loss made about the best progress."""
+        if self.best is None or not run.finished:
+            return False
+        floor = self.best.progress * (1 - NEAR_BEST) - CLEAR * self.best.losses.tail_error
+        return run.progress >= floor
+
+    @cached_property
+    def reach(self) -> float:
+        """Where to stop looking for an edge, if the largest stable run is still about the best."""
+        if self.edge or not self.leader or not self.near_best(self.stable[-1]):
+            return math.inf
+        soonest = min(filter(self.near_best, self.stable), key=lambda r: (not r.calm, r.arrival))
+        return REACH * max(soonest.step_size, self.leader.step_size)
 
     @property
     def in_doubt(self) -> bool:
-        """Whether a better baseline may show progress that, up to the first rise, is not clear."""
-        hinted = any(run.progress > run.error for run in self.stable if run.error)
-        return self.best is None and hinted and any(run.rose for run in self.told)
+        """Whether a better baseline may show progress that is not clear, or explain a rise."""
+        finished = [run for run in self.told if run.finished]
+        if self.best or len(finished) < 2:
+            return False
+        hinted = any(run.progress > run.error for run in finished if run.error)
+        # A rise that a smaller step size does not lessen may lie in the data.
+        lowest, second = finished[:2]
+        level = lowest.rose and 0 <= lowest.end - second.end < lowest.rise(lowest.end)
+        return level or (hinted and (lowest.baseline.paired or any(run.rose for run in self.told)))
 
     @property
     def by_chance(self) -> bool:
@@ -104,51 +132,48 @@ class Evidence:
             return False
         return best.progress < 10 * CLEAR * best.baseline.error
 
-    @property
-    def saturated(self) -> bool:
-        """Whether a larger step size would take no longer steps."""
-        return any(run.losses.saturated for run in self.stable)
+    def seeds(self, step_size: float) -> list[Run]:
+        """The runs at `step_size` on further seeds."""
+        return [run for run in self.runs if run.step_size == step_size and not run.primary]
 
-    def at(self, step_size: float) -> list[Run]:
-        """The runs at `step_size` that were given all the steps, on any seed."""
-        return [run for run in self.runs if run.step_size == step_size and run.full]
-
-    def neighbours(self, candidate: Run) -> list[Run]:
-        """The candidates next below and next above this one, where there are any."""
-        place = next(k for k, run in enumerate(self.candidates) if run is candidate)
-        return [*self.candidates[:place][-1:], *self.candidates[place + 1 :][:1]]
+    def smaller(self, step_size: float) -> Run | None:
+        """The run with most progress among smaller step sizes."""
+        return self._leading[bisect_left(self.stable, step_size, key=lambda run: run.step_size)]
 
     def ceiling(self, step_size: float) -> float | None:
         """The loss at which a new run has diverged. Past the reach it may yet recover."""
-        smaller = bisect_left(self.stable, step_size, key=lambda run: run.step_size)
-        progress = self._leading[smaller]
-        if not progress or (step_size > self.reach and self.gamma_div is None):
+        smaller = self.smaller(step_size)
+        if smaller is None or step_size > self.reach:
             return None
-        baseline = self.stable[0].baseline
-        return baseline.value + CLEAR * baseline.scatter + BLOW_UP * progress
+        baseline = smaller.baseline
+        return baseline.value + CLEAR * baseline.scatter + BLOW_UP * smaller.progress
 
     @cached_property
-    def _leading(self) -> list[float]:
-        gains = (run.progress if run.clear else 0.0 for run in self.stable)
-        return list(accumulate(gains, max, initial=0.0))
+    def _leading(self) -> list[Run | None]:
+        leading: list[Run | None] = [None]
+        for run in self.stable:
+            best = leading[-1]
+            leading.append(
+                run if run.clear and (not best or run.progress > best.progress) else best
+            )
+        return leading
 
+    def _with(self, verdict: Verdict) -> list[Run]:
+        return [run for run, judgement in self.judged.items() if judgement.verdict == verdict]
 
-def weigh(runs: Sequence[Run], *, edge_exists: bool) -> Evidence:
-    """Judge the runs. Where the only divergence is spikes beyond reach, there is none."""
-    evidence = Evidence(runs, judge(runs), edge_exists=edge_exists)
-    if evidence.best is None or not evidence.diverged or evidence.gamma_div:
-        return evidence
-    verdicts: list[Verdict] = [
-        verdict if verdict != "diverged" else "stable" if run.finished else "pruned"
-        for run, verdict in zip(runs, evidence.verdicts, strict=True)
-    ]
-    return Evidence(runs, verdicts)
+    def _left_behind(self, run: Run) -> bool:
+        below = self.leader is not None and run.step_size < self.leader.step_size
+        return below and run.losses.ending == "pruned" and not run.outranked
 
-
-def tie(run: Run) -> float:
-    """The difference from `run`'s progress that is no difference, noise aside."""
-    return max(TIE * run.progress, run.rounding / 8)
-
-
-def _best(runs: Sequence[Run]) -> Run | None:
-    return max((run for run in runs if run.clear), key=lambda run: run.progress, default=None)
+    def _pick(self, runs: list[Run]) -> Run | None:
+        """Ties go to calm runs that arrive about the soonest; of those to the largest step size
+        if an edge bounds it, and otherwise to the smallest."""
+        runs = [run for run in runs if run.clear and self.series(run)]
+        if not runs:
+            return None
+        best = min(runs, key=self.score)
+        tied = [run for run in runs if self.ties(run, best)]
+        tied = [run for run in tied if run.calm] or tied
+        soonest = min(run.arrival for run in tied)
+        tied = [run for run in tied if run.arrival <= SOON * soonest]
+        return tied[-1] if self.edge else tied[0]

@@ -5,147 +5,153 @@ loss nor its unit changes a verdict.
 """
 
 import math
-import sys
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
-from halfstep.studies.analysis.baseline import Baseline
-from halfstep.studies.analysis.losses import LEAST_FOR_NOISE, Losses
-from halfstep.studies.results import Verdict
+from halfstep.studies.analysis.losses import TAIL_SHARE
+from halfstep.studies.analysis.run import Run
+from halfstep.studies.results import Cause, Verdict
 
-CLEAR = 6.0
-"""Standard errors beyond which a difference is clear."""
-ROUNDING = 16 * sys.float_info.epsilon
 BLOW_UP = 1e6
 """A rise above the baseline, in units of a smaller step size's progress, that ends a run."""
 CUT_SHORT = 1e3
 """The rise that suffices when a run was stopped at it, or crashed at it."""
 GUARDED = 10.0
 """The rise that suffices when a run crashed at its highest loss, as a script's own guard does."""
+GIVEN_UP = 0.1
+"""The share of a smaller step size's progress that a collapsed run lacks."""
 SLIGHT = 0.1
 """Progress below this share of the best may be chance: a run that lacks it has not diverged."""
+NEAR = 16
+PERSISTENT = 16
+"""Crashes that reach from one step size to this many times it do not come by chance."""
 
 
-@dataclass(frozen=True)
-class Run:
-    """One trial's losses, beside the baseline of its seed."""
-
-    step_size: float
-    losses: Losses
-    baseline: Baseline
-    full: bool = True
-    """Whether it was given all the steps."""
-    primary: bool = True
-    """Whether it has the study's own seed."""
-    apart: float = math.inf
-    """How far its end lies from a neighbour's: training can erase the spread between starts."""
-
-    @cached_property
-    def finished(self) -> bool:
-        """Whether it ran to the end, so that its progress compares with others'."""
-        return self.full and self.losses.ending == "complete" and self.losses.tail is not None
-
-    @cached_property
-    def progress(self) -> float:
-        """The baseline minus the mean loss over the last tenth of the run."""
-        return -math.inf if self.losses.tail is None else self.baseline.value - self.losses.tail
-
-    @cached_property
-    def rounding(self) -> float:
-        """The smallest difference between losses that means anything."""
-        return ROUNDING * abs(self.baseline.value)
-
-    @cached_property
-    def error(self) -> float:
-        """The standard error of `progress`."""
-        return math.hypot(self.losses.tail_error, self._shared_error)
-
-    @property
-    def luck(self) -> float:
-        """The noise in its lead over another run of its seed. Noise that both share is none."""
-        return 0.0 if self.baseline.paired else self.losses.tail_error
-
-    @property
-    def _shared_error(self) -> float:
-        """The error that more losses of this run would not lessen."""
-        return math.hypot(self.baseline.error, min(self.baseline.spread, self.apart))
-
-    @cached_property
-    def clear(self) -> bool:
-        """Whether it finished with clear progress, which noisy losses may show only as a whole."""
-        losses = self.losses
-        if not self.finished or losses.mean is None:
-            return False
-        if self.progress > CLEAR * self.error + self.rounding:
-            return True
-        noise = losses.scatter / math.sqrt(losses.count)
-        error = math.hypot(noise, self._shared_error)
-        overall = self.baseline.value - losses.mean > CLEAR * error + self.rounding
-        below_all = self.baseline.lowest - losses.mean > CLEAR * math.hypot(noise, self.apart)
-        agreed = overall or below_all or fell(losses)
-        return agreed and self.progress > 2 * self.error + self.rounding
-
-    @property
-    def rose(self) -> bool:
-        """Whether it ended clearly above the baseline."""
-        blew_up = self.losses.ending in ("not_finite", "stopped")
-        return blew_up or self.rise(self.losses.tail) > 0
-
-    @property
-    def calm(self) -> bool:
-        """Whether its loss never rose above the baseline."""
-        return self.losses.ending != "not_finite" and self.rise(self.losses.peak) <= 0
-
-    def rise(self, loss: float | None) -> float:
-        """How far `loss` lies above the baseline and its noise."""
-        if loss is None:
-            return 0.0
-        return loss - self.baseline.value - CLEAR * self.baseline.scatter - self.rounding
-
-    def lost(self, smaller: "Run") -> bool:
-        """Whether it keeps clearly less than half of the progress of `smaller`."""
-        return self.progress < smaller.progress / 2 - 2 * smaller.error
+class Judgement(NamedTuple):
+    verdict: Verdict
+    cause: Cause | None = None
+    """How it diverged."""
 
 
-def fell(losses: Losses) -> bool:
-    """Whether a run's own curve clearly falls. Its first loss alone may be a hard batch."""
-    if losses.tail is None or losses.count < LEAST_FOR_NOISE:
-        return False
-    noise = CLEAR * losses.scatter + ROUNDING * abs(losses.tail)
-    return min(loss for _, loss in losses.curve[:2]) - losses.tail > noise
+def judge(runs: Sequence[Run], last_sound: int = -1) -> dict[Run, Judgement]:
+    """Judge each run against the best at a smaller step size. The result ascends by step size.
 
-
-def judge(runs: Sequence[Run]) -> list[Verdict]:
-    """Give each run its verdict, which depends on the runs at smaller step sizes."""
-    verdicts: list[Verdict] = ["stable"] * len(runs)
-    best = max((run.progress for run in runs if run.clear), default=0.0)
+    `last_sound` is the number of the latest other trial, such as a probe, that did not crash.
+    """
+    short = ended_early(runs)
+    best = max((run.progress for run in runs if run.clear and run not in short), default=0.0)
+    judged: dict[Run, Judgement] = {}
     smaller: Run | None = None
-    for index in sorted(range(len(runs)), key=lambda i: (runs[i].step_size, not runs[i].primary)):
-        run = runs[index]
-        verdicts[index] = _verdict(run, smaller, best)
+    for run in sorted(runs, key=lambda run: (run.step_size, not run.primary)):
+        if _blew_up(run, smaller):
+            judged[run] = Judgement("diverged", "blew_up")
+        elif run in short or run.losses.ending == "failed":
+            judged[run] = Judgement("failed")
+        elif smaller and (run.rose or smaller.progress >= SLIGHT * best) and _lost(run, smaller):
+            grew = run.rise(run.end) > smaller.progress
+            judged[run] = Judgement("diverged", "blew_up" if grew else "collapsed")
+        else:
+            judged[run] = Judgement("stable" if run.finished else "pruned")
         leads = run.clear and (smaller is None or run.progress > smaller.progress)
-        if leads and run.primary and verdicts[index] == "stable":
+        if leads and run.primary and judged[run].verdict == "stable":
             smaller = run
-    return verdicts
+    crashes = persistent_crashes(judged)
+    sound = [run.number for run, (verdict, _) in judged.items() if verdict == "stable"]
+    if crashes and max([last_sound, *sound]) > min(run.number for run in crashes):
+        judged |= dict.fromkeys(crashes, Judgement("diverged", "crashed"))
+    return judged
 
 
-def _verdict(run: Run, smaller: Run | None, best: float) -> Verdict:
-    """Judge `run` against the run with most progress among `smaller` step sizes."""
+def doomed(run: Run, smaller: Run, hope: float = 1.0) -> bool:
+    """Whether a run under way has collapsed, even if it goes on to fall as far as could be hoped.
+
+    That is as far as `smaller` fell from here on, or at its own latest pace in log time.
+    """
+    losses, share = run.losses, run.losses.steps / smaller.losses.steps
+    if losses.count < 2 or share >= 1:
+        return False
+    pace = max(losses.level(losses.steps / 2) - run.end, 0.0)
+    fall = hope * max(smaller.to_come(share), pace * (1 - math.log2(share)))
+    return _collapsed(run.end - fall - 2 * losses.tail_error, run, smaller)
+
+
+def persistent_crashes(judged: dict[Run, Judgement]) -> list[Run]:
+    """The crashes from the lowest step size that crashed twice with nothing stable above it.
+
+    There are none unless they persist upwards. They mark the edge if a lower one works afterwards.
+    """
+    stable = [run.step_size for run, (verdict, _) in judged.items() if verdict == "stable"]
+    above = [run for run in judged if run.step_size > max(stable, default=math.inf)]
+    failed = [run for run in above if run.primary and judged[run].verdict == "failed"]
+    tries = Counter(run.step_size for run in failed)
+    lowest = min((size for size, count in tries.items() if count > 1), default=math.inf)
+    diverged = any(run.step_size > lowest and judged[run].verdict == "diverged" for run in above)
+    if not diverged and max(tries, default=0) < PERSISTENT * lowest * 0.9:
+        return []
+    return [run for run in failed if run.step_size >= lowest]
+
+
+def ended_early(runs: Sequence[Run]) -> set[Run]:
+    """The runs that ended well, but far sooner than their peers and behind them, as if preempted.
+
+    One whose score had turned up stopped itself, and so did one that ends as soon a second time.
+    """
+    finished = [run for run in runs if run.finished]
+    length = max((run.losses.steps for run in finished), default=0)
+    short = [run for run in finished if 2 * run.losses.steps < length]
+    if not short:
+        return set()
+    best = max(run.progress for run in finished if run not in short)
+    doubtful = [
+        run
+        for run in short
+        if run.progress < best * (1 - GIVEN_UP / 10)
+        and not (run.losses.score and run.losses.score.turned_up)
+    ]
+
+    def repeats(run: Run) -> bool:
+        twins = (other for other in short if other.step_size == run.step_size)
+        return any(t.number < run.number and t.primary == run.primary for t in twins)
+
+    return {run for run in doubtful if not repeats(run)}
+
+
+def _blew_up(run: Run, smaller: Run | None) -> bool:
     losses = run.losses
     if losses.ending == "not_finite":
-        return "diverged"
-    if smaller is not None:
-        cut_short = losses.ending in ("stopped", "failed")
-        if run.rise(losses.peak) > BLOW_UP * smaller.progress:
-            return "diverged"
-        guarded = losses.ending == "failed" and losses.final == losses.peak
-        enough = GUARDED if guarded else CUT_SHORT
-        if cut_short and run.rise(losses.final) > enough * smaller.progress:
-            return "diverged"
-        telling = run.rose or smaller.progress >= SLIGHT * best
-        if run.finished and run.lost(smaller) and telling:
-            return "diverged"
-    if losses.ending == "failed" or (losses.ending == "complete" and losses.tail is None):
-        return "failed"
-    return "stable" if run.finished else "pruned"
+        return True
+    if losses.zero_from is not None and smaller and run.step_size <= NEAR * smaller.step_size:
+        # A sudden 0 is how some trainers log a NaN. A true one is neared by smaller step sizes too.
+        return abs(smaller.end) > abs(losses.zero_from or run.baseline.value) / 100
+    if smaller is None or not losses.count or losses.ending not in ("stopped", "failed"):
+        return False
+    guarded = losses.ending == "failed" and losses.final == losses.peak
+    return run.rise(losses.final) > (GUARDED if guarded else CUT_SHORT) * smaller.progress
+
+
+def _lost(run: Run, smaller: Run) -> bool:
+    """Whether it keeps clearly under half of the progress of `smaller`, or has collapsed."""
+    ours, theirs = run.losses.score, smaller.losses.score
+    if ours and theirs and ours.maximized and ours.count and ours.tail < theirs.tail:
+        return False  # A better policy, say, may well have a higher loss.
+    if not run.finished:
+        # With less hope than its pruner had, so that a slightly other leader does not revive it.
+        return run.losses.ending == "pruned" and not run.outranked and doomed(run, smaller, 0.5)
+    if _deficit(run.end, run, smaller) > smaller.progress / 2 + 2 * smaller.error:
+        return True
+    return _collapsed(run.end - 2 * run.losses.tail_error * run.noisy, run, smaller)
+
+
+def _collapsed(end: float, run: Run, smaller: Run) -> bool:
+    """Whether an `end` of `run` is worse than `smaller` stood early on, and far behind it."""
+    behind = _deficit(end, run, smaller) - 2 * smaller.luck
+    # One or two losses show nothing of the first tenth.
+    early = smaller.to_come(TAIL_SHARE) if smaller.losses.count > 2 else smaller.progress / 2
+    return behind > max(early, GIVEN_UP * smaller.progress)
+
+
+def _deficit(end: float, run: Run, smaller: Run) -> float:
+    """The progress of `smaller` that such an `end` lacks, and that a worse start does not explain."""
+    unlucky = max(run.handicap - smaller.handicap, 0.0)
+    return smaller.progress - (run.baseline.value - end) - unlucky

@@ -1,149 +1,158 @@
-"""From the evidence to the answer, and its reason in words."""
+"""From the evidence to the answer."""
 
-from halfstep.studies.analysis.evidence import Evidence, tie
-from halfstep.studies.analysis.verdict import Run
-from halfstep.studies.results import LossSummary, Outcome, StudyResult
+import statistics
+
+from halfstep.studies.analysis import valley
+from halfstep.studies.analysis.evidence import NEAR_BEST, Evidence
+from halfstep.studies.analysis.losses import TAIL_SHARE
+from halfstep.studies.analysis.run import Run
+from halfstep.studies.driver import reasons
+from halfstep.studies.results import (
+    Current,
+    EndedBy,
+    LossSummary,
+    Outcome,
+    ScoreSummary,
+    StudyResult,
+)
+from halfstep.studies.search.edge import EdgeSearch
+from halfstep.studies.search.lattice import typed
 from halfstep.studies.search.ledger import Ledger
-from halfstep.studies.search.refinement import FURTHER_SEEDS
+from halfstep.studies.search.probes import broken
 from halfstep.studies.search.settings import LARGEST
 
-FEW_STEPS = 20
-NO_MINIMUM = (
-    f"The loss seems to have no minimum: it fell further at each step size, up to {LARGEST:g}."
-    " Check the sign of the loss, or add a constraint."
-)
 
-
-def answer(ledger: Ledger, name: str, *, complete: bool) -> StudyResult:
-    """The result of the trials in `ledger`. `complete` says whether the search ran to its end."""
-    evidence, plan = ledger.evidence, ledger.plan
-    outcome, choice, edge = _outcome(ledger), evidence.choice, evidence.gamma_div
+def answer(ledger: Ledger, name: str, *, out_of_budget: bool) -> StudyResult:
+    """The result of the trials in `ledger`."""
+    evidence, plan, edge = ledger.evidence, ledger.plan, ledger.evidence.gamma_div
+    ended_by = _ended_by(ledger, out_of_budget)
+    outcome, choice = _outcome(ledger), evidence.choice
     half = next((run for run in evidence.stable if edge and run.step_size == edge / 2), None)
-    if choice is not None and choice.step_size >= LARGEST and plan.search.high is None:
-        choice, reason = None, NO_MINIMUM
-    elif choice is not None:
-        reason = _why_below_edge(choice, edge, half) if edge else _why_no_edge(evidence, choice)
+    if choice is None:
+        reason = reasons.why_none(ledger, outcome)
+    elif _has_no_minimum(ledger, choice):
+        choice, reason = None, reasons.NO_MINIMUM
+    elif _only_harms(evidence, choice):
+        choice, outcome, reason = None, "no_progress", reasons.ONLY_HARMS
+    elif ended_by == "failures" and not EdgeSearch(ledger).surrounded:
+        reason, choice = reasons.why_unsupported(choice), None
     else:
-        reason = _why_none(ledger, outcome)
-    wide = _bracket_is_wide(ledger)
+        reason = reasons.why(evidence, choice, half)
+    baseline = ledger.baseline
     return StudyResult(
         outcome=outcome,
         recommended=choice and choice.step_size,
         reason=reason,
         gamma_div=edge,
+        cause=evidence.edge and evidence.judged[evidence.edge].cause,
         largest_stable=evidence.largest_stable,
         gamma_half=edge and edge / 2,
         loss=LossSummary(
-            start=ledger.start,
+            start=baseline and baseline.value,
             at_half=half and half.losses.final,
             at_recommended=choice and choice.losses.final,
         ),
+        score=choice and _score(evidence, choice),
+        good_range=choice and _good_range(evidence, choice),
+        current=_current(ledger),
+        best_measured=choice and _best_measured(evidence, choice),
         trials=len(ledger.entries),
         total_steps=ledger.total_steps,
+        runs=ledger.runs,
         optuna_study=name,
-        approximate=not plan.traits.sharp or wide,
-        complete=complete and not (wide and plan.search.refine),
-        notes=_notes(ledger, complete),
+        approximate=not plan.traits.sharp or _bracket_is_wide(ledger),
+        complete=ended_by is None,
+        ended_by=ended_by,
+        notes=list(reasons.notes(ledger, choice, ended_by)),
         history=[ledger.trial(entry, name) for entry in ledger.entries],
     )
+
+
+def _ended_by(ledger: Ledger, out_of_budget: bool) -> EndedBy | None:
+    """Failures count if they kept the search from a run that it needed."""
+    evidence, refined = ledger.evidence, ledger.plan.search.refine
+    top = max((run.step_size for run in evidence.told), default=0.0)
+    blocked = not evidence.edge and any(run.step_size > top for run in evidence.failed)
+    if broken(ledger) or (blocked and not (out_of_budget and len(evidence.failed) == 1)):
+        return "failures"
+    if out_of_budget:
+        return "budget"
+    unfinished = evidence.best and (_bracket_is_wide(ledger) or not EdgeSearch(ledger).surrounded)
+    return "failures" if refined and evidence.failed and unfinished else None
 
 
 def _outcome(ledger: Ledger) -> Outcome:
     evidence = ledger.evidence
     if evidence.best is not None:
         return "edge_found" if evidence.gamma_div else "no_edge"
-    sound = [run for run in evidence.told if run.losses.ending != "failed"]
-    rose = sound[0].rose if sound else ledger.start is None
-    return "all_diverged" if rose else "no_progress"
-
-
-def _why_below_edge(choice: Run, edge: float, half: Run | None) -> str:
-    opening = f"Training diverges at γ = {edge:.3g}."
-    ours = f"{choice.step_size:.3g}"
-    if choice is half:
-        return f"{opening} Half of that, {ours}, was run, and no smaller step size did better."
-    if half is None:
-        return f"{opening} Half of that has no finished run; {ours} did best of those below it."
-    if choice.progress - half.progress <= tie(choice) or (choice.calm and _alike(choice, half)):
-        return (
-            f"{opening} Half of that, {half.step_size:.3g}, ends at about the same loss as {ours},"
-            f" but only at {ours} did the loss never rise above its start."
-        )
-    return f"{opening} Half of that, {half.step_size:.3g}, is stable but {_worse(half, choice)}."
-
-
-def _worse(half: Run, choice: Run) -> str:
-    """Runs are ranked by their last tenth, but the final losses are simpler if they agree."""
-    verb, pair = "ends at", (half.losses.final or 0.0, choice.losses.final or 0.0)
-    if pair[0] <= pair[1]:
-        verb, pair = (
-            "has, over its last tenth,",
-            (half.losses.tail or 0.0, choice.losses.tail or 0.0),
-        )
-    digits = next((n for n in range(3, 12) if f"{pair[0]:.{n}g}" != f"{pair[1]:.{n}g}"), 12)
-    worse, better = (f"{loss:.{digits}g}" for loss in pair)
-    return f"{verb} a loss of {worse}; {choice.step_size:.3g} does better, at {better}"
-
-
-def _alike(choice: Run, half: Run) -> bool:
-    return not half.calm and choice.progress - half.progress <= choice.luck
-
-
-def _why_no_edge(evidence: Evidence, choice: Run) -> str:
-    return (
-        f"No step size up to {evidence.largest_stable:.3g} diverged."
-        f" {choice.step_size:.3g} is the smallest that reached the best loss measured."
-    )
-
-
-def _why_none(ledger: Ledger, outcome: Outcome) -> str:
-    evidence = ledger.evidence
-    if edge := evidence.gamma_div:
-        return (
-            f"Training diverges at γ = {edge:.3g}, but no run at or below half of that made clear"
-            " progress. Allow smaller step sizes, or more trials."
-        )
-    if ledger.start is None:
-        return "The loss is not finite at the start, whatever the step size. Check the start point."
     if not evidence.told:
-        return "No trial ran to its end, so nothing is known. Allow more trials or time."
-    low, high = evidence.told[0].step_size, evidence.told[-1].step_size
-    if outcome == "all_diverged":
-        return f"The loss rose even at γ = {low:.3g}, the smallest step size that was allowed."
-    return (
-        f"No step size from {low:.3g} to {high:.3g} clearly lowered the loss. The start may be a"
-        " minimum already, the losses too few or too noisy, or the step size may go unused."
+        return "no_progress"
+    lowest = evidence.told[0]
+    grew = lowest.end - lowest.losses.opening > 6 * lowest.losses.scatter + lowest.rounding
+    return "all_diverged" if lowest.rose or grew else "no_progress"
+
+
+def _has_no_minimum(ledger: Ledger, choice: Run) -> bool:
+    """Whether the loss falls further at any step size, or ever faster within a run."""
+    best = ledger.evidence.best or choice
+    runaway = best.losses.count > 2 and best.to_come(1 - 1.5 * TAIL_SHARE) > 0.99 * best.progress
+    unbounded = choice.step_size >= LARGEST or (
+        runaway and best.end < -1e3 * abs(best.baseline.value)
     )
+    return unbounded and ledger.plan.search.high is None
+
+
+def _only_harms(evidence: Evidence, choice: Run) -> bool:
+    """Whether the score is best where there is all but no training."""
+    best = evidence.best or choice
+    return (
+        choice is evidence.told[0]
+        and choice.progress <= NEAR_BEST * best.progress
+        and choice is evidence.leader
+    )
+
+
+def _score(evidence: Evidence, choice: Run) -> ScoreSummary:
+    series = evidence.series(choice)
+    assert series is not None
+    seeds = [evidence.score(run) for run in evidence.seeds(choice.step_size) if run.finished]
+    scores = [series.tail, *(score for score in seeds if score < float("inf"))]
+    return ScoreSummary(
+        name=series.name,
+        maximize=series.maximized,
+        at_recommended=series.shown(series.tail),
+        spread=statistics.stdev(scores) if len(set(scores)) > 1 else None,
+    )
+
+
+def _good_range(evidence: Evidence, choice: Run) -> tuple[float, float]:
+    low, high = valley.good_range(evidence, choice)
+    top = evidence.gamma_div / 2 if evidence.gamma_div else high
+    return min(typed(low), choice.step_size), max(min(typed(high), top), choice.step_size)
+
+
+def _current(ledger: Ledger) -> Current | None:
+    evidence, current = ledger.evidence, ledger.plan.current
+    runs = [run for run in evidence.runs if run.step_size == current and run.primary]
+    if current is None or not runs:
+        return None
+    run = runs[-1]
+    series = evidence.series(run) if run.finished else None
+    return Current(
+        step_size=current,
+        verdict=evidence.judged[run].verdict,
+        loss=run.losses.final if run.finished else None,
+        score=series.shown(series.tail) if series else None,
+    )
+
+
+def _best_measured(evidence: Evidence, choice: Run) -> float | None:
+    best = min(evidence.below_edge, key=evidence.score)
+    gain = evidence.score(choice) - evidence.score(best)
+    clear = best.step_size > choice.step_size and gain > valley.margin(evidence, choice)
+    return best.step_size if clear else None
 
 
 def _bracket_is_wide(ledger: Ledger) -> bool:
     edge, stable = ledger.evidence.gamma_div, ledger.evidence.largest_stable
     return edge is not None and edge > (stable or 0) * (1 + ledger.plan.tolerance) * (1 + 1e-9)
-
-
-def _notes(ledger: Ledger, complete: bool) -> list[str]:
-    evidence, plan = ledger.evidence, ledger.plan
-    notes = []
-    if not complete:
-        notes.append("The budget ended the search early; this is the bracket so far.")
-    if evidence.gamma_div and plan.steps < FEW_STEPS:
-        notes.append(
-            f"Runs of {plan.steps} step(s) are too few to show slow divergence: the edge of a"
-            " longer run may differ. Use as many steps as you will train for."
-        )
-    if evidence.failed:
-        first = evidence.failed[0]
-        notes.append(
-            f"{len(evidence.failed)} trial(s) failed, which is no evidence about the edge."
-            f" At γ = {first.step_size:.3g}: {first.losses.message}"
-        )
-    if evidence.best and not evidence.gamma_div and evidence.largest_stable == plan.search.high:
-        notes.append("The search stopped at its upper bound; the edge may lie above it.")
-    if evidence.choice and plan.traits.stochastic and not _confirmed(evidence, evidence.choice):
-        notes.append("The recommended step size has not been confirmed on further seeds.")
-    return notes
-
-
-def _confirmed(evidence: Evidence, choice: Run) -> bool:
-    runs = evidence.at(choice.step_size)
-    return sum(run.finished and not run.primary for run in runs) >= FURTHER_SEEDS

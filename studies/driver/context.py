@@ -1,8 +1,9 @@
 """The surroundings of a study: where its trials run, and where they are kept."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
+from halfstep.studies.driver.budget import Budget
 from halfstep.studies.results import Progress
 from halfstep.studies.runners.site import Site
 
@@ -18,6 +19,8 @@ class Context(Site):
     """The Optuna study's name. A job with several studies uses `name/…` for each."""
     store: "TrialStore | None" = None
     """Where trials persist. Trials already stored under `name` are reused, not run again."""
+    budget: Budget = field(default_factory=Budget)
+    """Shared by all of a job's studies."""
 
     def part(self, label: str, index: int, of: int) -> Self:
         """The context of one of a job's several studies, whose progress is a part of the job's."""

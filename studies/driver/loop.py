@@ -6,22 +6,23 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from halfstep.optimizers.errors import InputError
+from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.study import Study
 from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.cluster.connection import connected
-from halfstep.studies.runners.interface import Cancelled, Results, Runner
+from halfstep.studies.runners.interface import Monitor, Results, Runner
 from halfstep.studies.search.tasks import Task
 
 WORTH_SAVING = 0.25
 """Seconds of cheap trials below which running them again after a kill costs less than saving."""
 
-RunTasks = Callable[[Sequence[Task], Cancelled], Results]
+RunTasks = Callable[[Sequence[Task], Monitor], Results]
 
 
 def run_study(runner: Runner, context: Context, *, details: bool = True) -> StudyResult:
     """Find the edge and the recommendation with trials from `runner`."""
-    study = Study(runner.spec, runner.traits, context)
+    study = Study(runner.spec, runner.traits, context, runner.source if context.store else "")
     try:
         with _placed(runner, study) as run:
             _drive(study, run)
@@ -30,7 +31,7 @@ def run_study(runner: Runner, context: Context, *, details: bool = True) -> Stud
             raise
         raise InputError(f"{error}\n{runner.last_output}") from None
     result = study.result()
-    added = runner.details(result.recommended) if details else {}
+    added = runner.details(result) if details else {}
     return result.model_copy(update={"details": added})
 
 
@@ -56,13 +57,19 @@ def _drive(study: Study, run: RunTasks) -> None:
     """Run the study to its end. Whatever stops it, the trials that have ended are stored."""
     report, one_by_one = study.context.on_progress, not study.traits.cheap
     saved = time.monotonic()
+
+    def show(task: Task, losses: Losses) -> None:
+        study.show(task, losses)
+        report(study.progress())
+
+    monitor = Monitor(study.spent, study.report, show)
     try:
         while tasks := study.pending():
             if one_by_one or time.monotonic() - saved > WORTH_SAVING:
                 study.save()
                 saved = time.monotonic()
             report(study.progress())
-            with closing(run(tasks, study.spent)) as results:
+            with closing(run(tasks, monitor)) as results:
                 for task, losses in results:
                     study.tell(task, losses)
                     if one_by_one:

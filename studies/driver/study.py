@@ -1,161 +1,173 @@
-"""One study, driven by ask and tell. It runs nothing, so it can be replayed from its trials."""
+"""One study, driven by ask and tell. It runs nothing, and goes on from its stored trials."""
 
-import optuna
-from optuna.distributions import FloatDistribution
+import hashlib
+import json
+import math
+import statistics
+from dataclasses import replace
+from threading import RLock
 
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.driver.answer import answer
-from halfstep.studies.driver.budget import Budget
 from halfstep.studies.driver.context import Context
 from halfstep.studies.results import Progress, Purpose, StudyResult
-from halfstep.studies.search.ledger import Entry, Ledger
+from halfstep.studies.search.edge import EdgeSearch
+from halfstep.studies.search.ledger import Ledger
 from halfstep.studies.search.plan import Plan, Proposal
-from halfstep.studies.search.rounds import rounds
-from halfstep.studies.search.sampler import SearchSampler
+from halfstep.studies.search.searcher import Searcher
 from halfstep.studies.search.tasks import Task, Traits
 from halfstep.studies.spec import Spec
-from halfstep.studies.storage.recorder import Recorder, state_of, value_of
+from halfstep.studies.storage.recorder import Recorder
 
 STAGES: dict[Purpose, tuple[float, str]] = {
-    "baseline": (0.0, "measuring the loss at the start"),
+    "baseline": (0.05, "measuring the loss at the start"),
+    "check": (0.05, "checking that runs compare"),
     "search": (0.05, "searching"),
+    "below": (0.4, "refining the best step size"),
     "widen": (0.3, "looking for both sides of the edge"),
-    "narrow": (0.5, "narrowing the edge"),
-    "half": (0.75, "running half the edge"),
-    "below": (0.8, "looking below the edge"),
+    "narrow": (0.6, "narrowing the edge"),
+    "half": (0.8, "running half the edge"),
     "confirm": (0.9, "confirming on further seeds"),
 }
+MOST_SHOWN = 16
+BUDGETS = {"budget", "max_runs", "max_trials"}
+AFRESH = (
+    "The spec, the code or halfstep itself has changed since this study's earlier trials, so it"
+    " started afresh. Those trials are kept apart."
+)
 
 
 class Study:
-    """Hands out tasks and takes their losses. Trials that are stored already are not handed out."""
+    """Hands out tasks and takes their losses. Any thread may report on a task."""
 
-    def __init__(
-        self, spec: Spec, traits: Traits, context: Context, budget: Budget | None = None
-    ) -> None:
+    def __init__(self, spec: Spec, traits: Traits, context: Context, source: str = "") -> None:
+        """`source` identifies the code or data, whose trials are never mixed with another's."""
         self.spec, self.traits, self.context = spec, traits, context
-        plan = Plan(spec.search, traits, spec.steps, spec.seed)
-        self._ledger = Ledger(plan)
-        self._rounds = rounds(self._ledger)
-        self._sampler = SearchSampler(plan)
-        self._space = FloatDistribution(*spec.search.bounds, log=True)
-        self._optuna = quiet_study(self._sampler)
-        self._recorder = Recorder(context.store, context.name, self._ledger, self._space)
-        self._open: dict[int, Task] = {}
-        self._untold: list[Entry] = []
-        self._done = self._cut_short = False
+        self._ledger = Ledger(Plan(spec.search, traits, spec.steps, spec.seed))
+        self._recorder = Recorder(context.store, context.name, self._ledger, _origin(spec, source))
+        self.started_afresh = not self._recorder.restore()
+        self._searcher = Searcher(self._ledger)
+        self._open = {e.task.number: e.task for e in self._ledger.entries if e.losses is None}
+        self._running: dict[int, Losses] = {}
+        self._lock = RLock()
+        self._done = self._out_of_budget = False
         self._stage = Progress()
-        self._budget = budget or Budget()
 
     def pending(self) -> list[Task]:
         """The tasks that await their losses: none once the study is done."""
-        while not self._open and not self._done:
+        if not self._open and not self._done:
             self._next_round()
         return list(self._open.values())
 
+    def report(self, task: Task, losses: Losses) -> bool:
+        """Take a pending task's losses so far, and say whether it should go on."""
+        with self._lock:
+            self.show(task, losses)
+            return self._searcher.goes_on(self._ledger.entries[task.number], losses)
+
+    def show(self, task: Task, losses: Losses) -> None:
+        """Note how far a pending task has come."""
+        with self._lock:
+            if task.number in self._open:
+                self._running[task.number] = losses
+
     def tell(self, task: Task, losses: Losses) -> None:
         """Take the losses of a pending task."""
-        del self._open[task.number]
-        self._ledger.record(task.number, losses)
+        with self._lock:
+            del self._open[task.number]
+            self._running.pop(task.number, None)
+            self._ledger.record(task.number, losses)
 
     def spent(self) -> bool:
-        """Whether the study's budget of time is used up."""
-        return self._budget.seconds_left(self.spec.search) < 0
+        """Whether the job's budget of time is used up."""
+        return self.context.budget.seconds_left(self.spec.search) < 0
 
     def stop(self) -> None:
         """End the study with the trials that it has."""
         for task in list(self._open.values()):
-            self.tell(task, Losses("abandoned"))
-        self._cut_short = self._done = True
-        self._close_trials(going_on=set())
+            so_far = self._running.get(task.number, Losses("abandoned"))
+            self.tell(task, replace(so_far, ending="abandoned"))
+        self._out_of_budget = self._done = True
 
     def save(self) -> None:
         """Store the trials that are new or changed."""
-        self._recorder.save()
+        with self._lock:
+            self._recorder.save()
 
     def progress(self) -> Progress:
         """How far the study has come."""
-        ended = len(self._ledger.entries) - len(self._open)
-        counts = {"trials": ended, "total_steps": self._ledger.total_steps}
-        return self._stage.model_copy(update=counts)
+        with self._lock:
+            ledger = self._ledger
+            counts = {
+                "trials": len(ledger.ended),
+                "total_steps": ledger.total_steps,
+                "runs": ledger.runs,
+                "length": ledger.length,
+                "running": [
+                    ledger.trial(ledger.entries[number], self.context.name, losses)
+                    for number, losses in list(self._running.items())[:MOST_SHOWN]
+                ],
+            }
+            return self._stage.model_copy(update=counts)
 
     def result(self) -> StudyResult:
         """The answer, which is also stored beside the trials."""
-        result = answer(self._ledger, self.context.name, complete=not self._cut_short)
-        notes = [*result.notes, *self.context.notes]
+        result = answer(self._ledger, self.context.name, out_of_budget=self._out_of_budget)
+        notes = [*result.notes, *[AFRESH] * self._recorder.set_aside, *self.context.notes]
         result = result.model_copy(update={"notes": notes, "holds_for": self.spec.holds_for()})
+        self.context.budget.runs += result.runs or 0.0
         self._recorder.save(result)
         return result
 
     def _next_round(self) -> None:
-        proposals = next(self._rounds, None)
-        if proposals is None:
-            self._done = True
-            self._close_trials(going_on=set())
-            return
-        self._close_trials(going_on={p.resumes for p in proposals if p.resumes is not None})
-        room = self.spec.search.max_trials - len(self._ledger.entries)
-        fresh = [p for p in proposals if p.resumes is None]
-        if fresh and (room <= 0 or self._cut_short):
-            self.stop()
-            return
-        self._cut_short |= len(fresh) > room
-        evidence = self._ledger.evidence
-        tasks = [self._ask(p) for p in (fresh[:room] or proposals)]
-        self._open = {task.number: task for task in tasks}
-        for task in tasks:
-            if (losses := self._recorder.stored(task)) is not None:
-                self.tell(task, losses)
-        if proposals:
-            fraction, message = STAGES[proposals[0].purpose]
-            self._stage = Progress(
-                message=message,
-                fraction=max(fraction, self._stage.fraction),
-                gamma_div=evidence.gamma_div,
-                largest_stable=evidence.largest_stable,
-            )
-
-    def _ask(self, proposal: Proposal) -> Task:
         ledger = self._ledger
-        if proposal.resumes is None:
-            self._sampler.proposal = proposal
-            trial = self._optuna.ask({"step_size": self._space})
-            number, step_size = trial.number, trial.params["step_size"]
-        else:
-            number = proposal.resumes
-            step_size = ledger.entries[number].task.step_size
-        task = Task(
-            number,
-            step_size,
-            seed=self.spec.seed if proposal.seed is None else proposal.seed,
-            steps=proposal.steps or self.spec.steps,
-            ceiling=None if proposal.max_losses else ledger.evidence.ceiling(step_size),
-            max_losses=proposal.max_losses,
+        for entry, _ in ledger.ended:
+            entry.first_verdict = entry.first_verdict or ledger.verdict(entry)
+        wanted = self._searcher.propose()
+        proposals = self._affordable(wanted)
+        if not proposals:
+            self._done, self._out_of_budget = True, bool(wanted)
+            return
+        evidence, (fraction, message) = ledger.evidence, STAGES[proposals[0].purpose]
+        stands = not self.traits.cheap and EdgeSearch(ledger).recommendation_stands
+        self._stage = Progress(
+            message=message,
+            fraction=max(fraction, self._stage.fraction),
+            recommended=evidence.choice.step_size if stands and evidence.choice else None,
+            gamma_div=evidence.gamma_div,
+            largest_stable=evidence.largest_stable,
         )
-        if proposal.resumes is None:
-            ledger.entries.append(Entry(proposal, task))
-            self._untold.append(ledger.entries[number])
-        entry = ledger.entries[number]
-        entry.task, entry.running, entry.paused = task, True, task.steps < self.spec.steps
-        return task
+        self._open = {task.number: task for task in self._searcher.begin(proposals)}
 
-    def _close_trials(self, going_on: set[int]) -> None:
-        """Tell Optuna of each trial that will run no further."""
-        for entry in self._untold:
-            if entry.task.number not in going_on:
-                entry.paused = False
-                verdict = entry.first_verdict = self._ledger.standing(entry)
-                value = value_of(verdict, entry.rungs[-1].final)
-                told = None if verdict == "pruned" else value
-                self._optuna.tell(entry.task.number, told, state_of(verdict))
-        self._untold = [entry for entry in self._untold if entry.task.number in going_on]
+    def _affordable(self, wanted: list[Proposal]) -> list[Proposal]:
+        """Those that the budgets let run to their end: a run that is cut off tells nothing."""
+        ledger, search, budget = self._ledger, self.spec.search, self.context.budget
+        runs, length = budget.runs_left(search) - ledger.runs, ledger.length
+        seconds = [
+            (entry.told - entry.asked).total_seconds()
+            for entry, losses in ledger.ended
+            if search.budget and entry.told and losses.steps == length and not self.traits.cheap
+        ]
+        a_run = statistics.median_low(seconds) if seconds and ledger.plan.width == 1 else 0.0
+        taken: list[Proposal] = []
+        for proposal in wanted[: search.max_trials - len(ledger.entries)]:
+            share = min((proposal.max_losses or math.inf) / (length or 1), 1.0)
+            # A probe's few losses must not cost a whole run of the budget.
+            if share > runs + 0.05 or share * a_run > budget.seconds_left(search):
+                break
+            runs -= share
+            taken.append(proposal)
+        return taken
 
 
-def quiet_study(sampler: optuna.samplers.BaseSampler) -> optuna.Study:
-    """A new Optuna study in memory, without the line that Optuna logs for it."""
-    level = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(max(level, optuna.logging.WARNING))
-    try:
-        return optuna.create_study(sampler=sampler, direction="minimize")
-    finally:
-        optuna.logging.set_verbosity(level)
+def _origin(spec: Spec, source: str) -> str:
+    """A digest of all that gives trials their meaning. A study may go on with a larger budget."""
+    fields = spec.model_dump(mode="json", exclude_defaults=True, exclude={"name", "problem"})
+    fields["search"] = spec.search.model_dump(mode="json", exclude_defaults=True, exclude=BUDGETS)
+    # A command's words may hold secrets, and its runner's `source` covers them.
+    problem = spec.problem.model_dump(mode="json", exclude_defaults=True, exclude={"argv", "env"})
+    optimizer = spec.optimizer.model_dump(mode="json", exclude_defaults=True)
+    constraint = spec.constraint and spec.constraint.model_dump(mode="json")
+    names = [part.name for part in (spec.problem, spec.optimizer, spec.search)]
+    parts = [fields, problem, optimizer, constraint, names, source]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

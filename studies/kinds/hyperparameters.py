@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,9 +12,9 @@ from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.loop import run_study
-from halfstep.studies.driver.study import quiet_study
-from halfstep.studies.results import StudyResult
+from halfstep.studies.results import EndedBy, StudyResult
 from halfstep.studies.runners.interface import Runner
+from halfstep.studies.search.samplers import GridSampler, quiet_study
 from halfstep.studies.settings.space import Hyperparameters, Range
 from halfstep.studies.spec import Spec
 
@@ -29,11 +30,6 @@ class Tried(NamedTuple):
     setting: dict[str, Any]
     result: StudyResult
     score: float
-
-
-class _Grid(samplers.GridSampler):
-    def after_trial(self, *args: Any, **kwargs: Any) -> None:
-        """Optuna's own stops `study.optimize` after the last point, and raises under ask/tell."""
 
 
 def check_space(runner: Runner, settings: Hyperparameters) -> None:
@@ -59,6 +55,8 @@ def search_settings(runner: Runner, settings: Hyperparameters, context: Context)
     outer = quiet_study(_sampler(settings, space, spec.seed))
     tried: dict[str, Tried] = {}
     for index in range(settings.count):
+        if tried and context.budget.spent(spec.search):
+            return _result(spec, tried.values(), ended_by="budget")
         trial = outer.ask(space)
         key = json.dumps(trial.params)
         if key not in tried:
@@ -68,7 +66,7 @@ def search_settings(runner: Runner, settings: Hyperparameters, context: Context)
         ended = outer.tell(trial, tried[key].score)
         if context.store:
             context.store.save(context.name, [ended])
-    return _result(spec, sorted(tried.values(), key=lambda entry: entry.score))
+    return _result(spec, tried.values())
 
 
 def _try(base: Runner, setting: dict[str, Any], context: Context) -> Tried:
@@ -78,7 +76,8 @@ def _try(base: Runner, setting: dict[str, Any], context: Context) -> Tried:
     return Tried(setting, result, math.inf if score is None else score)
 
 
-def _result(spec: Spec, ranking: list[Tried]) -> StudyResult:
+def _result(spec: Spec, tried: Iterable[Tried], ended_by: EndedBy | None = None) -> StudyResult:
+    ranking = sorted(tried, key=lambda entry: entry.score)
     best = ranking[0]
     rows = [
         {
@@ -97,6 +96,9 @@ def _result(spec: Spec, ranking: list[Tried]) -> StudyResult:
             "reason": (lead if best.result.recommended else "") + best.result.reason,
             "trials": sum(entry.result.trials for entry in ranking),
             "total_steps": sum(entry.result.total_steps for entry in ranking),
+            "runs": sum(entry.result.runs or 0.0 for entry in ranking),
+            "complete": best.result.complete and not ended_by,
+            "ended_by": best.result.ended_by or ended_by,
             "details": {**best.result.details, "setting": best.setting, "settings": rows},
         }
     )
@@ -150,7 +152,7 @@ def _setting(settings: Hyperparameters, params: dict[str, Any]) -> dict[str, Any
 
 def _sampler(settings: Hyperparameters, space: dict[str, Any], seed: int) -> samplers.BaseSampler:
     if settings.on_grid:
-        return _Grid({name: listed.choices for name, listed in space.items()}, seed=seed)
+        return GridSampler({name: listed.choices for name, listed in space.items()}, seed=seed)
     if settings.sampler == "random":
         return samplers.RandomSampler(seed)
     return samplers.TPESampler(n_startup_trials=max(settings.count // 3, 3), seed=seed)

@@ -6,6 +6,7 @@ from typing import Any
 
 from halfstep.optimizers import RunResult
 from halfstep.optimizers.errors import InputError
+from halfstep.studies.driver.budget import Budget
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.loop import run_study
 from halfstep.studies.kinds.compare import CompareResult, compare, entrants
@@ -38,6 +39,7 @@ def check(spec: Spec, context: Context) -> None:
 
 def execute(spec: Spec, context: Context) -> Result:
     """Carry out a job of any kind."""
+    context = replace(context, budget=Budget())
     if spec.kind == "run":
         return run_once(LaneRunner(spec, context))
     if spec.kind == "compare":

@@ -15,6 +15,12 @@ WHAT_NEXT = {
     "all_diverged": "Allow smaller step sizes, or check the start point and the scale of the data.",
     "no_progress": "Try another start point, or more steps.",
 }
+EDGE_LABELS = {
+    "blew_up": "Blows up at",
+    "collapsed": "Collapses at",
+    "crashed": "Crashes at",
+    None: "Diverges at",
+}
 BRIEF_SETTINGS = 5
 
 
@@ -24,7 +30,7 @@ def study_words(result: StudyResult) -> Overview:
         tone="good" if result.recommended else "bad",
         headline=_headline(result),
         reason=result.reason,
-        advice=result.holds_for if result.recommended else WHAT_NEXT.get(result.outcome, ""),
+        advice=_advice(result),
         facts=list(_facts(result)),
         notes=result.notes,
         tables=[_settings(settings)] if settings else [],
@@ -33,28 +39,69 @@ def study_words(result: StudyResult) -> Overview:
 
 def _headline(result: StudyResult) -> str:
     if result.recommended:
-        return f"Use step size {number(result.recommended)}"
+        caveat = ", though failed runs cut the search short" * (result.ended_by == "failures")
+        return f"Use step size {number(result.recommended)}{caveat}"
+    if result.ended_by == "failures":
+        return "Failed runs cut the search short, with no answer"
     if not result.complete:
         return "The search ended early, with no answer"
     return NO_ANSWER.get(result.outcome, "No step size can be recommended")
 
 
-def _facts(result: StudyResult) -> Iterator[Fact]:
-    loss, edge, stable = result.loss, result.gamma_div, result.largest_stable
+def _advice(result: StudyResult) -> str:
     if result.recommended:
-        fall = f"loss {number(loss.start)} → {number(loss.at_recommended)}"
-        yield Fact(label="Recommended", value=number(result.recommended), detail=fall)
-    if edge and stable:
-        end = "not run" if loss.at_half is None else f"ends at loss {number(loss.at_half)}"
-        yield Fact(label="Half the edge", value=number(result.gamma_half), detail=end)
+        return result.holds_for
+    return WHAT_NEXT.get(result.outcome, "") if result.complete else ""
+
+
+def _facts(result: StudyResult) -> Iterator[Fact]:
+    if result.recommended:
+        yield Fact(label="Recommended", value=number(result.recommended), detail=_score(result))
+    if result.current:
+        yield Fact(label="Current", value=number(result.current.step_size), detail=_gain(result))
+    if result.good_range and result.good_range[0] < result.good_range[1]:
+        yield Fact(label="About as good", value=" to ".join(map(number, result.good_range)))
+    if result.best_measured:
+        detail = "too near the edge to recommend"
+        yield Fact(label="Scored better", value=number(result.best_measured), detail=detail)
+    yield from _edge(result)
+    cost = f"{counted(result.trials, 'trial')}, {counted(result.total_steps, 'step')}"
+    if result.runs is None:
+        yield Fact(label="Cost", value=cost)
+    else:
+        yield Fact(label="Cost", value=f"{result.runs:,.1f} runs", detail=cost)
+
+
+def _score(result: StudyResult) -> str:
+    score, loss = result.score, result.loss
+    if score is None:
+        return f"loss {number(loss.start)} → {number(loss.at_recommended)}"
+    spread = f" ± {number(score.spread, 2)} over seeds" if score.spread else ""
+    start = f"{number(loss.start)} → " if score.name == "loss" else ""
+    return f"{score.name} {start}{number(score.at_recommended)}{spread}"
+
+
+def _gain(result: StudyResult) -> str:
+    current, score = result.current, result.score
+    assert current is not None
+    if current.verdict != "stable" or current.score is None or score is None:
+        return current.verdict
+    if current.step_size == result.recommended:
+        return "keep it: nothing did better"
+    change = f"change {number(current.step_size)} to {number(result.recommended)}"
+    return f"{change}: {score.name} {number(current.score)} → {number(score.at_recommended)}"
+
+
+def _edge(result: StudyResult) -> Iterator[Fact]:
+    edge, stable = result.gamma_div, result.largest_stable
     if edge:
-        label = "Diverges at about" if result.approximate else "Diverges at"
-        below = f"stable at {number(stable)}" if stable else "nothing below was stable"
-        yield Fact(label=label, value=number(edge), detail=below)
+        label = EDGE_LABELS[result.cause] + " about" * result.approximate
+        detail = f"stable at {number(stable)}" if stable else "nothing below was stable"
+        if result.recommended:
+            detail = f"{edge / result.recommended:,.3g} times the answer; {detail}"
+        yield Fact(label=label, value=number(edge), detail=detail)
     elif result.outcome == "no_edge":
         yield Fact(label="Edge", value="none found", detail=f"stable up to {number(stable)}")
-    steps = f"{counted(result.total_steps, 'step')} in all"
-    yield Fact(label="Trials", value=f"{result.trials:,}", detail=steps)
 
 
 def _settings(ranking: list[dict[str, Any]]) -> TextTable:

@@ -3,7 +3,7 @@
 import inspect
 import reprlib
 import traceback
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
 from functools import cached_property
 from typing import Any, Self
@@ -12,14 +12,16 @@ import numpy as np
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.runners.code import PortableRunner, RunOutput
-from halfstep.studies.runners.interface import Cancelled, Work
+from halfstep.studies.runners.interface import Cancelled, Monitor, Work
 from halfstep.studies.runners.site import Site
 from halfstep.studies.runners.stream import LossStream
 from halfstep.studies.search.tasks import Task
-from halfstep.studies.settings.code import CodeProblem
+from halfstep.studies.settings.code import CodeProblem, Metric
 from halfstep.studies.spec import Spec
 
 OFFERED = ("seed", "steps")
+TRAINING = ("loss", "train_loss")
+VALIDATION = ("val_loss", "valid_loss", "validation_loss", "eval_loss")
 MOST_LOSSES = 10**8
 MOST_RESULTS = 4
 """A tuple this short is several results, as of `return loss, accuracy`, and no curve."""
@@ -29,50 +31,100 @@ class NotALoss(InputError):
     """Tells a fault in what `train` gives from an error raised inside it."""
 
 
+Reading = tuple[float | None, float | None]
+"""One step's training loss and score."""
+
+
 class Function:
     """Calls `train(step_size)`, with `seed` and `steps` too if it names them."""
 
-    def __init__(self, train: Callable[..., object], *, maximize: bool = False) -> None:
-        self._train = train
-        self._maximize = maximize
+    def __init__(self, train: Callable[..., object], metric: Metric) -> None:
+        self._train, self._metric = train, metric
         self._named = _named_arguments(train)
-        self.takes_steps = "steps" in self._named
 
-    def __call__(self, task: Task, cancelled: Cancelled = lambda: False) -> RunOutput:
-        stream = LossStream(task, maximize=self._maximize)
-        try:
-            # Overflow is what the search sets out to cause.
-            with np.errstate(all="ignore"), closing(self.values(task)) as losses:
-                _drain(losses, stream, cancelled)
-        except NotALoss as error:
-            raise InputError(error.faults[0].message, "train") from None
-        except (Exception, SystemExit) as error:
-            failure = f"train raised {type(error).__name__}: {str(error)[:500]}"
-            return RunOutput(stream.losses(failure), traceback.format_exc(limit=-8))
-        if not stream.count and not stream.ending:
+    def takes(self, name: str) -> bool:
+        return name in self._named
+
+    def __call__(self, task: Task, monitor: Monitor) -> RunOutput:
+        return self.into(LossStream(task, self._metric, monitor), task, monitor.cancelled)
+
+    def into(self, stream: LossStream, task: Task, cancelled: Cancelled) -> RunOutput:
+        """Train until `stream` has had enough."""
+        # Overflow is what the search sets out to cause.
+        with np.errstate(all="ignore"), closing(self._readings(task)) as readings:
+            for reading in readings:
+                if isinstance(reading, BaseException):
+                    failure = f"train raised {type(reading).__name__}: {str(reading)[:500]}"
+                    trace = "".join(traceback.format_exception(reading, limit=-8))
+                    return RunOutput(stream.losses(failure), trace)
+                if not stream.add(*reading) or cancelled():
+                    break
+                if stream.main.count == MOST_LOSSES:
+                    raise InputError(
+                        f"has not ended after {MOST_LOSSES:,} losses; give steps", "train"
+                    )
+        if not (stream.training.count or stream.score.count):
             return RunOutput(
                 stream.losses("train must yield or return its losses; got none"), silent=True
             )
+        named = self._metric.name and not self._metric.is_training_loss
+        if named and not stream.score.count and not stream.ending:
+            return RunOutput(stream.losses(f"train gave no {self._metric.name!r}"), silent=True)
         return RunOutput(stream.losses())
 
-    def values(self, task: Task) -> Generator[float]:
-        """The numbers that `train` gives for `task`. Closing this ends the training."""
-        given = self._train(task.step_size, **{name: getattr(task, name) for name in self._named})
-        if given is None:
-            return
+    def _readings(self, task: Task) -> Generator[Reading | BaseException]:
+        """What `train` gives for `task`, and last any error. Closing this ends the training."""
+        given = None
         try:
-            yield from map(_number, _several(given))
+            given = self._train(
+                task.step_size, **{name: getattr(task, name) for name in self._named}
+            )
+            yield from map(self._reading, [] if given is None else self._steps(given))
+        except NotALoss as error:
+            raise InputError(error.faults[0].message, "train") from None
+        except (Exception, SystemExit) as error:
+            yield error
         finally:
             if isinstance(given, Generator):
                 given.close()
+
+    def _steps(self, given: Any) -> Iterable[object]:
+        """A history, such as Keras's, holds a list for each name."""
+        if isinstance(given, Mapping):
+            lists = {key: list(_several(given[key])) for key in self._keys(given) if key}
+            length = max(map(len, lists.values()))
+            # Spread evenly, so that the score's last value comes with the last loss.
+            steps: list[dict[str, object]] = [{} for _ in range(length)]
+            for key, values in lists.items():
+                for index, value in enumerate(values, 1):
+                    steps[index * length // len(values) - 1][key] = value
+            return steps
+        return _several(given)
+
+    def _reading(self, value: Any) -> Reading:
+        if not isinstance(value, Mapping):
+            return _number(value), None
+        loss, score = (value[key] if key else None for key in self._keys(value, required=False))
+        return None if loss is None else _number(loss), None if score is None else _number(score)
+
+    def _keys(
+        self, given: Mapping[str, Any], required: bool = True
+    ) -> tuple[str | None, str | None]:
+        """Under which keys the loss and the score are, if they are there."""
+        named = () if self._metric.is_training_loss else (self._metric.score_name,)
+        scores = VALIDATION if self._metric.name is None else named
+        loss, score = (next((k for k in keys if k in given), None) for keys in (TRAINING, scores))
+        if required and not (loss or score):
+            raise NotALoss(f'must give a dict with "loss" or "val_loss"; got {reprlib.repr(given)}')
+        return loss, score
 
 
 class FunctionRunner(PortableRunner):
     """Runs the trials of a Python function."""
 
     def __init__(self, train: Callable[..., object], spec: Spec, site: Site) -> None:
-        maximize = isinstance(spec.problem, CodeProblem) and spec.problem.maximize
-        super().__init__(Function(train, maximize=maximize), spec, site)
+        assert isinstance(spec.problem, CodeProblem)
+        super().__init__(Function(train, spec.problem.ranked_by), spec, site)
         self._train = train
 
     @cached_property
@@ -96,17 +148,7 @@ def _named_arguments(train: Callable[..., object]) -> list[str]:
     return named
 
 
-def _drain(losses: Iterator[float], stream: LossStream, cancelled: Cancelled) -> None:
-    for loss in losses:
-        if not stream.add(loss) or cancelled():
-            return
-        if stream.count == MOST_LOSSES:
-            raise NotALoss(f"has not ended after {MOST_LOSSES:,} losses; give steps")
-
-
 def _several(given: Any) -> Iterable[object]:
-    if isinstance(given, Mapping) and "loss" in given:
-        given = given["loss"]
     if isinstance(given, tuple) and 1 < len(given) <= MOST_RESULTS:
         rule = "must return its loss alone, or a list of losses, and no tuple such as (loss, score)"
         raise NotALoss(f"{rule}; got {reprlib.repr(given)}")
@@ -116,9 +158,7 @@ def _several(given: Any) -> Iterable[object]:
 
 def _number(value: Any) -> float:
     try:
-        if isinstance(value, Mapping):
-            value = value["loss"]
         return float(value.item() if hasattr(value, "item") else value)
-    except (KeyError, RuntimeError, TypeError, ValueError):
+    except (RuntimeError, TypeError, ValueError):
         rule = "must yield or return its losses, each a number"
         raise NotALoss(f"{rule}; got {reprlib.repr(value)}") from None

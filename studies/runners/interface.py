@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol, Self, TypeVar
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.site import Site
 from halfstep.studies.search.tasks import Task, Traits
 from halfstep.studies.spec import Spec
@@ -13,7 +15,22 @@ from halfstep.studies.spec import Spec
 Item = TypeVar("Item")
 Cancelled = Callable[[], bool]
 Results = Generator[tuple[Task, Losses]]
-Work = Callable[[Any, Cancelled], Any]
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """How running trials keep in touch with their study. Any thread may call these."""
+
+    cancelled: Cancelled = lambda: False
+    report: Callable[[Task, Losses], bool] = lambda task, losses: True
+    """Hears a trial's losses at each of its checkpoints, and says whether it goes on."""
+    show: Callable[[Task, Losses], None] = lambda task, losses: None
+    """Hears them now and then, only to show them."""
+
+
+UNWATCHED = Monitor()
+
+Work = Callable[[Any, Monitor], Any]
 """What a cluster's workers do with each item. It must pickle."""
 
 
@@ -26,7 +43,7 @@ class Cluster(Protocol):
         items: Sequence[Item],
         width: int,
         resources: Mapping[str, float] | None,
-        cancelled: Cancelled,
+        monitor: Monitor,
     ) -> Generator[tuple[Item, Any]]:
         """Yield each item with its result, or with failed `Losses` if it killed every worker.
 
@@ -48,15 +65,20 @@ class Runner(ABC):
     def traits(self) -> Traits:
         """What a search may assume about these trials."""
 
+    @property
+    def source(self) -> str:
+        """What tells this code or data from another that the same spec could stand for."""
+        return ""
+
     @abstractmethod
-    def run(self, tasks: Sequence[Task], cancelled: Cancelled = lambda: False) -> Results:
+    def run(self, tasks: Sequence[Task], monitor: Monitor = UNWATCHED) -> Results:
         """Yield each task with its losses, in any order. Closing the generator ends what runs.
 
         A trial's crash is a result, `Losses` that ended as `failed`. What makes the whole study
         pointless is a `HalfstepError`.
         """
 
-    def run_on(self, cluster: Cluster, tasks: Sequence[Task], cancelled: Cancelled) -> Results:
+    def run_on(self, cluster: Cluster, tasks: Sequence[Task], monitor: Monitor) -> Results:
         """Yield the same losses as `run`, from other machines."""
         raise InputError("runs built-in problems, commands and functions", "cluster")
 
@@ -64,6 +86,6 @@ class Runner(ABC):
     def variant(self, spec: Spec, site: Site) -> Self:
         """A runner of the same data or code, for a spec with other settings."""
 
-    def details(self, recommended: float | None = None) -> dict[str, Any]:
+    def details(self, result: StudyResult) -> dict[str, Any]:
         """What this kind of problem adds to a study's result."""
         return {}

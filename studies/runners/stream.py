@@ -1,88 +1,94 @@
-"""Losses taken one at a time, in bounded memory."""
+"""A run's two series as they come, and when the run should stop."""
 
 import math
-from collections.abc import Iterable
+import time
 from dataclasses import replace
 
-import numpy as np
-
-from halfstep.studies.analysis.losses import Ending, Losses, summarise
+from halfstep.studies.analysis.losses import Ending, Losses
+from halfstep.studies.runners.interface import UNWATCHED, Monitor
+from halfstep.studies.runners.series import Series
 from halfstep.studies.search.tasks import Task
+from halfstep.studies.settings.code import Metric
 
-KEPT = 2**14
+SHOW_SECONDS = 0.5
+USUAL_METRIC = Metric()
 
 
 class LossStream:
-    """Collects the losses of one run, and says when the run should stop.
+    """Holds a run's `training` loss and its `score`, and reports at the task's checkpoints.
 
-    Past `KEPT` losses, neighbours are averaged in blocks, which keeps means and their errors.
-    With `maximize`, each number is a score, and its negative is the loss.
+    A reader that must first work out which numbers these are may set both to series of its own,
+    and call `check` after each value. Until a training loss comes, the score stands in for it.
     """
 
-    def __init__(self, task: Task, *, maximize: bool = False) -> None:
-        self.count = 0
+    def __init__(
+        self,
+        task: Task,
+        metric: Metric = USUAL_METRIC,
+        monitor: Monitor = UNWATCHED,
+        stride: int = 1,
+    ) -> None:
+        self.training = Series(metric.loss_name, maximize=metric.flips_loss, stride=stride)
+        self.score = Series(metric.score_name, maximize=metric.maximize)
         self.ending: Ending | None = None
-        self._sign = -1.0 if maximize else 1.0
+        self._task, self._monitor = task, monitor
         self._ceiling = math.inf if task.ceiling is None else task.ceiling
-        self._limit = task.max_losses
-        self._blocks: list[float] = []
-        self._size = 1
-        self._partial = 0.0
-        self._final = self._peak = -math.inf
+        self._checkpoints = list(reversed(task.checkpoints))
+        self._due = time.monotonic() + SHOW_SECONDS
 
-    def add(self, value: float) -> bool:
-        """Take the next loss. False means that the run should stop; later losses are ignored."""
-        if self.ending:
-            return False
-        loss = self._sign * value
-        if not math.isfinite(loss):
-            self.ending = "not_finite"
-            return False
-        self._keep(loss)
-        if loss > self._ceiling:
-            self.ending = "stopped"
-        elif self.count == self._limit:
-            self.ending = "complete"
+    @property
+    def main(self) -> Series:
+        """The series that says whether the run is stable, and how far it has come."""
+        alone = "score" if self.score.count and not self.training.count else "loss"
+        return self.score if (self._task.judged_by or alone) == "score" else self.training
+
+    def add(self, loss: float | None, score: float | None = None) -> bool:
+        """Take a step's values. False means that the run should stop; later ones are ignored."""
+        if not self.ending:
+            if score is not None:
+                self.score.add(score)
+            if loss is not None:
+                self.training.add(loss)
+        return self.check()
+
+    def check(self) -> bool:
+        """Whether the run should go on."""
+        self.ending = self.ending or self._ending(self.main)
         return not self.ending
 
     def glimpse(self, value: float) -> None:
-        """Take a passing value only if it shows that the run has blown up."""
-        if not -math.inf < self._sign * value <= self._ceiling:
+        """Take a passing training loss only if it shows that the run has blown up."""
+        if not -math.inf < (-value if self.training.maximize else value) <= self._ceiling:
             self.add(value)
 
-    def extend(self, values: Iterable[float]) -> bool:
-        """Take losses until they run out or the run should stop."""
-        return all(map(self.add, values))
-
     def losses(self, failure: str | None = None) -> Losses:
-        """The summary so far. `failure` says why the run crashed, unless its losses ended it."""
-        ending = self.ending or ("failed" if failure else "complete")
-        steps, values = self._series()
-        if ending == "not_finite":
-            steps, values = [*steps, self.count + 1], [*values, math.nan]
-        summary = summarise(steps, values, ending=ending, message=None if self.ending else failure)
-        if self._size == 1:
-            return summary
-        scatter = summary.scatter * math.sqrt(self._size)
-        return replace(
-            summary, count=self.count, final=self._final, peak=self._peak, scatter=scatter
-        )
+        """The summary. `failure` says why the run crashed, unless its losses had ended it."""
+        summary = self._summary(self.ending or ("failed" if failure else "complete"))
+        return replace(summary, message=failure) if summary.ending == "failed" else summary
 
-    def _keep(self, loss: float) -> None:
-        self.count += 1
-        self._final = loss
-        self._peak = max(self._peak, loss)
-        self._partial += loss / self._size
-        if self.count % self._size:
-            return
-        self._blocks.append(self._partial)
-        self._partial = 0.0
-        if len(self._blocks) == KEPT:
-            self._blocks = (np.reshape(self._blocks, (-1, 2)) / 2).sum(axis=1).tolist()
-            self._size *= 2
+    def so_far(self) -> Losses:
+        """The summary of a run that is under way, as it would stand if it were pruned now."""
+        return self._summary("pruned")
 
-    def _series(self) -> tuple[list[int], list[float]]:
-        steps = list(range(self._size, self.count + 1, self._size))
-        if rest := self.count % self._size:
-            return [*steps, self.count], [*self._blocks, self._partial * (self._size / rest)]
-        return steps, self._blocks
+    def _ending(self, main: Series) -> Ending | None:
+        if main.lost:
+            return "not_finite"
+        if main.last > self._ceiling:
+            return "stopped"
+        if main.steps >= (self._task.max_losses or math.inf):
+            return "complete"
+        if self._checkpoints and main.steps >= self._checkpoints[-1]:
+            self._checkpoints = [step for step in self._checkpoints if step > main.steps]
+            if not self._monitor.report(self._task, self.so_far()):
+                return "pruned"
+        if main.count and (now := time.monotonic()) >= self._due:
+            self._due = now + SHOW_SECONDS
+            self._monitor.show(self._task, self.so_far())
+        return None
+
+    def _summary(self, ending: Ending) -> Losses:
+        under_way = ending == "pruned"
+        if self.main is self.score:
+            return replace(self.score.summary(ending, under_way=under_way), held_out=True)
+        score = self.score.summary(under_way=under_way) if self.score.count else None
+        return replace(self.training.summary(ending, under_way=under_way), score=score)

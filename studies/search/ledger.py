@@ -1,134 +1,185 @@
 """A study's trials as they come in, and the evidence that they give."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
+from typing import Literal
 
-from halfstep.studies.analysis import baseline
-from halfstep.studies.analysis.baseline import Baseline
-from halfstep.studies.analysis.evidence import Evidence, weigh
+from halfstep.studies.analysis.baseline import Baseline, estimate, fell
+from halfstep.studies.analysis.evidence import Evidence
 from halfstep.studies.analysis.losses import Losses
-from halfstep.studies.analysis.verdict import Run
+from halfstep.studies.analysis.run import Run
+from halfstep.studies.analysis.verdict import Judgement
 from halfstep.studies.results import Trial, Verdict
 from halfstep.studies.search.plan import Plan, Proposal
 from halfstep.studies.search.tasks import Task
 
+OF_PROBES: dict[str, Verdict] = {"failed": "failed", "not_finite": "diverged", "complete": "stable"}
+
 
 @dataclass
 class Entry:
-    """One trial: its latest task, and the losses of each task that has ended."""
+    """One trial."""
 
     proposal: Proposal
     task: Task
-    rungs: list[Losses] = field(default_factory=list)
-    running: bool = True
-    paused: bool = False
-    """Whether Hyperband may still let it go on."""
+    losses: Losses | None = None
+    """None until it has ended."""
+    reports: list[float] = field(default_factory=list)
+    """What its pruner was told at each checkpoint so far."""
     first_verdict: Verdict | None = None
     asked: datetime = field(default_factory=datetime.now)
     told: datetime | None = None
 
 
 class Ledger:
-    """The trials of one study, by number."""
+    """The trials of one study, by number. A search is a function of these alone."""
 
-    def __init__(self, plan: Plan, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.entries = list(entries)
-        self._probes: dict[int, list[Losses]] = {}
+        self.entries: list[Entry] = []
+        self.judged_by: Literal["loss", "score"] | None = None
 
     def record(self, number: int, losses: Losses) -> None:
-        """Enter the losses of a trial's latest task."""
+        """Enter the losses of a trial that has ended."""
         entry = self.entries[number]
-        entry.rungs.append(losses)
-        entry.running, entry.told = False, datetime.now()
-        if entry.proposal.purpose == "baseline":
-            self._probes.setdefault(entry.task.seed, []).append(losses)
-        self.__dict__.pop("_judged", None)
+        entry.losses, entry.told = losses, datetime.now()
+        if own := losses.own_step_size:
+            entry.task = replace(entry.task, step_size=own)
+            self.plan = replace(self.plan, traits=replace(self.plan.traits, current=own))
+        if losses.ending == "complete" and losses.count and not entry.proposal.probes:
+            self._choose_series(losses)
+        if self.judged_by == "score":
+            for other in self.entries:
+                other.losses = other.losses and other.losses.score_alone()
+        for derived in ("ended", "evidence", "_runs", "length"):
+            self.__dict__.pop(derived, None)
+
+    def _choose_series(self, losses: Losses) -> None:
+        """The score stands in for a training loss that is missing or, as a policy's, never falls."""
+        idle = losses.tail >= losses.opening and losses.score is not None and fell(losses.score)
+        if losses.held_out or (idle and not self.plan.traits.cheap and self.evidence.best is None):
+            self.judged_by = "score"
+        self.judged_by = self.judged_by or "loss"
+
+    @cached_property
+    def ended(self) -> list[tuple[Entry, Losses]]:
+        return [(entry, entry.losses) for entry in self.entries if entry.losses]
 
     def probes(self, seed: int) -> list[Losses]:
         """The runs made to measure this seed's baseline."""
-        return self._probes.get(seed, [])
+        return [
+            losses
+            for entry, losses in self.ended
+            if entry.proposal.purpose == "baseline" and entry.task.seed == seed
+        ]
 
-    @property
+    @cached_property
     def evidence(self) -> Evidence:
         """What the trials that have ended say."""
-        return self._judged[0]
+        sound = [
+            entry.task.number
+            for entry, losses in self.ended
+            if entry.proposal.purpose == "check" and losses.ending == "complete"
+        ]
+        return Evidence(list(self._runs.values()), max(sound, default=-1))
 
     @property
-    def start(self) -> float | None:
-        """The loss at the start, if it is known."""
-        measured = baseline.from_probes(self.probes(self.plan.seed))
-        starts = (entry.rungs[0].start for entry in self.entries if entry.rungs)
-        return measured.value if measured else next(starts, None)
+    def baseline(self) -> Baseline | None:
+        """The loss at the start, if any trial has given a finite one."""
+        seed = self.plan.seed
+        runs = [
+            (entry.task.step_size, losses)
+            for entry, losses in self.ended
+            if entry.task.seed == seed and not entry.proposal.probes
+        ]
+        ascending = [losses for _, losses in sorted(runs, key=lambda pair: pair[0])]
+        return estimate(ascending, self.probes(seed))
+
+    @cached_property
+    def length(self) -> int | None:
+        """The steps of a full run, once they are known."""
+        if self.plan.traits.measures_start:
+            return self.plan.steps
+        whole = [
+            losses.steps
+            for entry, losses in self.ended
+            if losses.ending == "complete" and not entry.proposal.probes
+        ]
+        return max(whole, default=None)
 
     @property
     def total_steps(self) -> int:
-        """The training steps so far. Lanes go on from rung to rung; users' code starts again."""
-        counted = slice(-1 if self.plan.traits.cheap else 0, None)
-        return sum(losses.steps for entry in self.entries for losses in entry.rungs[counted])
+        return sum(losses.steps for _, losses in self.ended)
+
+    @property
+    def runs(self) -> float:
+        """The cost so far, in full runs."""
+        length = self.length or max((losses.steps for _, losses in self.ended), default=0)
+        return self.total_steps / max(length, 1)
+
+    def judgement(self, entry: Entry) -> Judgement | None:
+        """The verdict on a trial as of now, or None while it runs."""
+        if entry.losses is None:
+            return None
+        if entry.proposal.probes:
+            return Judgement(OF_PROBES.get(entry.losses.ending, "pruned"))
+        return self.evidence.judged[self._runs[entry.task.number]]
 
     def verdict(self, entry: Entry) -> Verdict | None:
-        """The verdict on a trial as of now, or None while it is open."""
-        if entry.running or entry.paused:
-            return None
-        return self.standing(entry)
+        return judgement.verdict if (judgement := self.judgement(entry)) else None
 
-    def standing(self, entry: Entry) -> Verdict:
-        """The verdict on a trial's latest losses."""
-        if entry.proposal.purpose != "baseline":
-            return self._judged[1][entry.task.number]
-        endings: dict[str, Verdict] = {
-            "failed": "failed",
-            "not_finite": "diverged",
-            "abandoned": "pruned",
-        }
-        return endings.get(entry.rungs[-1].ending, "stable")
-
-    def trial(self, entry: Entry, study: str) -> Trial:
+    def trial(self, entry: Entry, study: str, so_far: Losses | None = None) -> Trial:
         """A trial as users see it."""
-        last = entry.rungs[-1] if entry.rungs else Losses("complete")
-        in_bracket = entry.proposal.bracket is not None
+        losses, task = entry.losses or so_far or Losses("complete"), entry.task
+        verdict, cause = self.judgement(entry) or (None, None)
+        score = losses.score if losses.score and losses.score.count else None
+        message = losses.message
+        if losses.ending == "complete" and (verdict == "failed" or cause == "crashed"):
+            message = f"it ended after {losses.steps:,} of {self.length:,} losses"
         return Trial(
             study=study,
-            number=entry.task.number,
-            step_size=entry.task.step_size,
-            seed=entry.task.seed,
+            number=task.number,
+            step_size=task.step_size,
+            seed=task.seed,
             purpose=entry.proposal.purpose,
-            verdict=self.verdict(entry),
-            loss=None if last.ending == "not_finite" else last.final,
-            steps=last.steps,
-            curve=list(last.curve),
+            verdict=verdict,
+            cause=cause,
+            loss=losses.final if losses.count and losses.ending != "not_finite" else None,
+            steps=losses.steps,
+            curve=list(losses.curve),
+            score=score.shown(score.tail) if score and score.ending != "not_finite" else None,
+            score_curve=[
+                (round(k * losses.steps / score.steps), score.shown(value))
+                for k, value in score.curve
+            ]
+            if score
+            else [],
             bracket=entry.proposal.bracket,
-            rung=max(len(entry.rungs) - 1, 0) if in_bracket else None,
-            message=last.message,
+            rung=None
+            if entry.proposal.bracket is None
+            else len(entry.reports) - (losses.ending == "pruned"),
+            message=message,
         )
 
     @cached_property
-    def _judged(self) -> tuple[Evidence, dict[int, Verdict]]:
-        measured = {seed: baseline.from_probes(probes) for seed, probes in self._probes.items()}
-        fallback = measured.get(self.plan.seed) or Baseline(self.start or 0.0)
+    def _runs(self) -> dict[int, Run]:
+        shared = self.baseline or Baseline(0.0)
+        own = {seed: estimate([], self.probes(seed)) for seed in self.plan.seeds}
         runs = {
-            entry.task.number: self._run(entry, measured.get(entry.task.seed) or fallback)
-            for entry in self.entries
-            if entry.rungs and entry.proposal.purpose != "baseline"
+            entry.task.number: Run(
+                entry.task.step_size,
+                losses,
+                own.get(entry.task.seed) or shared,
+                entry.task.number,
+                primary=entry.task.seed == self.plan.seed,
+                outranked=not entry.proposal.prunable,
+            )
+            for entry, losses in self.ended
+            if not entry.proposal.probes
         }
-        if fallback.spread:
-            runs = _beside_neighbours(runs)
-        evidence = weigh(list(runs.values()), edge_exists=self.plan.traits.sharp)
-        return evidence, dict(zip(runs, evidence.verdicts, strict=True))
-
-    def _run(self, entry: Entry, measured: Baseline) -> Run:
-        losses, task = entry.rungs[-1], entry.task
-        return Run(
-            task.step_size,
-            losses,
-            measured if losses.start is None else Baseline(losses.start),
-            full=task.steps == self.plan.steps and not entry.running,
-            primary=task.seed == self.plan.seed,
-        )
+        return _beside_neighbours(runs) if shared.spread else runs
 
 
 def _beside_neighbours(runs: dict[int, Run]) -> dict[int, Run]:

@@ -9,7 +9,10 @@ from halfstep.studies.search.lattice import Lattice
 from halfstep.studies.search.settings import Search
 from halfstep.studies.search.tasks import Traits
 
-SHARP_TOLERANCE, ROUGH_TOLERANCE = 0.01, 0.25
+SHARP_TOLERANCE, THOROUGH_TOLERANCE, THRIFTY_TOLERANCE = 0.01, 0.25, 1.0
+FURTHER_SEEDS = 2
+BLIND_START = 1e-3
+"""The first step size when nothing hints at a better one."""
 
 
 @dataclass(frozen=True)
@@ -17,19 +20,26 @@ class Proposal:
     """A trial that a search wants. What is None takes the study's own value."""
 
     purpose: Purpose
-    step_size: float | None
-    """None asks for a random draw."""
+    step_size: float
     seed: int | None = None
-    steps: int | None = None
     max_losses: int | None = None
+    prunable: bool = False
+    """Whether the edge search's pruner may stop it."""
     bracket: int | None = None
-    resumes: int | None = None
-    """The number of the trial that goes on, in place of a new one."""
+    """Hyperband's bracket, whose pruner may stop it."""
+
+    @property
+    def probes(self) -> bool:
+        """Whether it only looks at how a run begins, and is no candidate."""
+        return self.purpose in ("baseline", "check")
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A search's settings, with defaults filled in from the traits of its trials."""
+    """A search's settings, with defaults filled in from the traits of its trials.
+
+    Cheap trials, and `thorough`, change only the numbers here.
+    """
 
     search: Search
     traits: Traits
@@ -37,19 +47,57 @@ class Plan:
     seed: int
 
     @property
+    def thorough(self) -> bool:
+        return self.search.thorough or self.traits.cheap
+
+    @property
     def width(self) -> int:
         """How many trials to propose at once."""
         return self.search.width or self.traits.width
 
     @property
+    def cuts(self) -> int:
+        """How many of them may go into one gap: fewer than `width` take more rounds, but less work."""
+        return self.search.width or self.traits.cuts or self.width
+
+    @property
     def tolerance(self) -> float:
         """The relative width to which the bracket is narrowed."""
-        return self.search.tolerance or (SHARP_TOLERANCE if self.traits.sharp else ROUGH_TOLERANCE)
+        usual = THOROUGH_TOLERANCE if self.thorough else THRIFTY_TOLERANCE
+        return self.search.tolerance or (SHARP_TOLERANCE if self.traits.sharp else usual)
+
+    @property
+    def gap(self) -> float:
+        """The widest ratio that is left between the best step size and its neighbours."""
+        return 2.0 if self.thorough or self.width > 2 else 4.0
+
+    @property
+    def seeds(self) -> range:
+        """The further seeds on which the answer is run."""
+        count = FURTHER_SEEDS if self.thorough and self.traits.stochastic else 0
+        return range(self.seed + 1, self.seed + 1 + count)
+
+    @cached_property
+    def current(self) -> float | None:
+        """The step size in use. One that the runner saw is dropped if the bounds exclude it."""
+        seen = self.traits.current
+        return self.search.current or (seen if seen and self.bounded([seen]) == [seen] else None)
+
+    @cached_property
+    def origin(self) -> float:
+        """The step size around which the edge search begins."""
+        if given := self.search.start or self.current:
+            return self.bounded([given])[0]
+        guess, serial = self.traits.guess, self.width == 1 and not self.traits.sharp
+        # A run shows that it diverged only beside a smaller step size, so come from below.
+        aim = guess / (16 if serial else 2) if guess else BLIND_START
+        return self.bounded([self.lattice.shift(aim, 0)])[0]
 
     @cached_property
     def lattice(self) -> Lattice:
-        """The step sizes to choose from."""
-        return Lattice(self.tolerance)
+        """The step sizes to choose from. Where runs are dear, they double one that was typed."""
+        anchor = self.search.start or self.current or BLIND_START
+        return Lattice(self.tolerance, 1.0 if self.traits.cheap else anchor)
 
     def bounded(self, step_sizes: Iterable[float]) -> list[float]:
         """Move step sizes into the bounds, and drop the repeats that this makes."""

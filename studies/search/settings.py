@@ -23,12 +23,21 @@ class Search(Named):
         None,
         ge=1e-4,
         le=10,
-        description="The bracket's relative width: 0.01 for a sharp edge, otherwise 0.25.",
+        description="The bracket's relative width: 0.01 if sharp, 0.25 if thorough, else 1.",
     )
     width: int | None = Field(
         None, ge=1, le=1024, description="How many trials to propose at once."
     )
     start: StepSize | None = Field(None, description="An earlier recommendation to start from.")
+    current: StepSize | None = Field(
+        None, description="The step size in use: it is run first, and compared with the answer."
+    )
+    thorough: bool = Field(
+        False, description="For your own code: a 25% bracket, and two further seeds."
+    )
+    max_runs: float | None = Field(
+        None, ge=1, description="Spend at most this many full runs' worth of steps."
+    )
     max_trials: int = Field(MAX_TRIALS, ge=1, le=MAX_TRIALS, description="Stop after this many.")
     budget: float | None = Field(None, gt=0, description="Stop after this many seconds.")
 
@@ -36,6 +45,8 @@ class Search(Named):
     def _ordered(self) -> Self:
         if self.low and self.high and self.low >= self.high:
             raise InputError(f"must be below high, {self.high:g}; got {self.low:g}", "low")
+        if self.current and not self.bounds[0] <= self.current <= self.bounds[1]:
+            raise InputError(f"must lie between low and high; got {self.current:g}", "current")
         return self
 
     @property
@@ -51,7 +62,7 @@ class Search(Named):
 
 
 class Edge(Search):
-    """Brackets the edge in the fewest runs, from a curvature estimate where there is one."""
+    """Walks to the best step size, and brackets the edge, in the fewest runs."""
 
     name: Literal["edge"] = "edge"
 
@@ -81,7 +92,7 @@ class Random(Search):
 
 
 class Hyperband(Search):
-    """Runs Hyperband's brackets over random step sizes, with steps as the resource."""
+    """Draws step sizes at random, and lets Optuna's Hyperband pruner stop the worse ones early."""
 
     name: Literal["hyperband"] = "hyperband"
     factor: int = Field(3, ge=2, le=5, description="One in this many goes on from each rung.")

@@ -1,15 +1,12 @@
 """What passes between a search and whatever runs its trials."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
 class Task:
-    """One run to make.
-
-    Hyperband gives a trial's `number` again with more `steps`. A runner goes on from where that
-    trial stopped if it can, and otherwise runs it from the start.
-    """
+    """One run to make."""
 
     number: int
     step_size: float
@@ -18,27 +15,40 @@ class Task:
     ceiling: float | None = None
     """Stop the run once a loss exceeds this."""
     max_losses: int | None = None
-    """Stop the run after this many losses: enough to measure the baseline."""
+    """Stop the run after this many losses."""
+    checkpoints: tuple[int, ...] = ()
+    """After so many losses, or steps where they are known, report and hear whether to go on."""
+    judged_by: Literal["loss", "score"] | None = None
+    """The series that says whether it is stable. None: the loss, or the score until one comes."""
+    current: float | None = None
+    """The code's own step size, once its runner has seen it."""
 
 
 @dataclass(frozen=True)
 class Traits:
     """What a search may assume about its trials. They follow from the spec, never the hardware."""
 
+    cheap: bool = False
+    """Whether trials cost little: the search is then thorough, and saves them in batches."""
+    width: int = 1
+    """How many trials cost little more than one."""
+    cuts: int | None = None
+    """How many are best spent on cutting one gap, if fewer."""
+    measures_start: bool = False
+    """Whether runs count true steps, and give the loss before the first."""
+    stochastic: bool = True
+    """Whether another seed may give another run."""
+    takes_seed: bool = False
+    """Whether the code is known to be told its seed."""
+    may_drop_step_size: bool = False
+    """Whether the step size is only offered, as to a command, and may never be read."""
+    current: float | None = None
+    """The step size in use, where the runner can see it."""
+    sees_current: bool = False
+    """Whether it shows only in a run: until one gives its `own_step_size`, they run one by one."""
+    guess: float | None = None
+    """An estimate of the edge, such as one from the curvature at the start."""
     sharp: bool = False
     """Whether the edge can be found to 1%. A sharp edge always exists."""
     quadratic: bool = False
     """Whether the run is linear in its start, so that theory says the guess is the edge."""
-    steady_edge: bool = False
-    """Whether a constant step meets a convex loss on all the data: short runs then find about
-    the same edge as long ones, and no small step size hides below a plateau."""
-    stochastic: bool = True
-    """Whether another seed gives another run."""
-    measures_start: bool = False
-    """Whether each run reports the loss at its start. If not, the search measures a baseline."""
-    cheap: bool = False
-    """Whether trials cost little: they are saved in batches, and go on from rung to rung."""
-    width: int = 1
-    """How many trials cost little more than one."""
-    guess: float | None = None
-    """An estimate of the edge, such as one from the curvature at the start."""

@@ -1,5 +1,7 @@
 """The problems that stand for a user's own training code."""
 
+import re
+from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -12,15 +14,60 @@ Word = Annotated[str, Field(max_length=100_000, pattern=r"^[^\x00]*$")]
 Variable = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00=]+$")]
 
 
+_HIGHER_IS_BETTER = re.compile(
+    r"(?<![a-z])(acc|accuracy|auc|auroc|f1|r2|m?iou|map|dice|bleu|rouge[l12]?|reward)(?![a-z])"
+    r"(?!.*(loss|err))",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """Which of the code's numbers ranks its runs."""
+
+    name: str | None = None
+    """None means the validation loss, and `loss` the training loss even if there is one."""
+    maximize: bool = False
+
+    @property
+    def is_training_loss(self) -> bool:
+        return self.name == "loss"
+
+    @property
+    def flips_loss(self) -> bool:
+        """Whether the number that is given as the loss is itself a score."""
+        return self.maximize and self.name in (None, "loss")
+
+    @property
+    def loss_name(self) -> str:
+        return "score" if self.flips_loss else "loss"
+
+    @property
+    def score_name(self) -> str:
+        return self.name or "val_loss"
+
+
 class CodeProblem(Named):
     """A problem whose optimizer, data and loss all live in the user's code."""
 
-    maximize: bool = Field(False, description="The reported number is a score: higher is better.")
+    metric: str | None = Field(
+        None,
+        min_length=1,
+        max_length=200,
+        description="What ranks the runs: by default the validation loss, else the training loss.",
+    )
+    maximize: bool = Field(False, description="Higher is better, as it is for an accuracy anyway.")
     resources: dict[Variable, Annotated[float, Field(gt=0)]] | None = Field(
         None,
         max_length=16,
         description="What a trial takes of a Dask worker. By default a GPU, if any has one.",
     )
+
+    @property
+    def ranked_by(self) -> Metric:
+        return Metric(
+            self.metric, self.maximize or bool(_HIGHER_IS_BETTER.search(self.metric or ""))
+        )
 
 
 class Launch(Settings):
@@ -42,9 +89,6 @@ class Command(Launch, CodeProblem):
     name: Literal["command"] = "command"
     command: str | None = Field(
         None, max_length=200, description="The name of a command in the server's config.toml."
-    )
-    metric: str | None = Field(
-        None, min_length=1, max_length=200, description="What to read, if not the training loss."
     )
     timeout: float | None = Field(None, gt=0, description="Kill a trial after this many seconds.")
 

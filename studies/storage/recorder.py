@@ -1,16 +1,14 @@
-"""Keeps a study's stored Optuna trials in step with its ledger, and replays them."""
+"""Keeps a study's stored Optuna trials in step with its ledger, and restores them."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from optuna.distributions import FloatDistribution
 from optuna.trial import FrozenTrial, TrialState
 
-from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.results import StudyResult, Verdict
 from halfstep.studies.search.ledger import Entry, Ledger
-from halfstep.studies.search.tasks import Task
-from halfstep.studies.storage.record import RECORD
+from halfstep.studies.storage.record import RECORD, entry_of, state_of
 
 if TYPE_CHECKING:
     from halfstep.studies.storage.store import TrialStore
@@ -20,52 +18,47 @@ STATES: dict[Verdict | None, TrialState] = {
     "pruned": TrialState.PRUNED,
     "failed": TrialState.FAIL,
 }
-
-
-def state_of(verdict: Verdict | None) -> TrialState:
-    """The Optuna state of a trial. Divergence is a result, so such a trial is complete."""
-    return STATES.get(verdict, TrialState.COMPLETE)
-
-
-def value_of(verdict: Verdict | None, loss: float | None) -> float | None:
-    """The Optuna value of a trial. A pruned one has its last loss, as in Optuna."""
-    return math.inf if verdict == "diverged" else loss if verdict in ("stable", "pruned") else None
+"""Divergence is a result, so such a trial is complete."""
+SHOWN = ("verdict", "cause", "purpose", "seed", "steps", "score", "bracket", "rung", "message")
 
 
 class Recorder:
     """Writes what changed since the last save. Without a store it does nothing."""
 
-    def __init__(
-        self, store: "TrialStore | None", name: str, ledger: Ledger, space: FloatDistribution
-    ) -> None:
-        self._store, self._name = store, name
-        self._ledger, self._space = ledger, space
-        self._records = self._store.records(self._name) if self._store else {}
-        self._saved = {
-            number: (record["trial"]["verdict"], len(record["rungs"]))
-            for number, record in self._records.items()
-        }
+    def __init__(self, store: "TrialStore | None", name: str, ledger: Ledger, origin: str) -> None:
+        """Only stored trials of the same `origin` belong to this study."""
+        self._store, self._name, self._ledger, self._origin = store, name, ledger, origin
+        self._space = FloatDistribution(*ledger.plan.search.bounds, log=True)
+        self._saved: dict[int, tuple[Verdict | None, int]] = {}
 
-    def stored(self, task: Task) -> Losses | None:
-        """The losses that an earlier attempt stored for a task that has just been handed out."""
-        record = self._records.get(task.number)
-        if record is None:
-            return None
-        trial, rung = record["trial"], len(self._ledger.entries[task.number].rungs)
-        if (trial["step_size"], trial["seed"]) != (task.step_size, task.seed):
-            del self._records[task.number], self._saved[task.number]
-            return None
-        if rung >= len(record["rungs"]):
-            return None
-        fields = {key: value for key, value in record["rungs"][rung].items() if key != "spent"}
-        return Losses(**{**fields, "curve": tuple(map(tuple, fields["curve"]))})
+    def restore(self) -> bool:
+        """Put the stored trials in the ledger. False if they were another's, and were set aside."""
+        if self._store is None:
+            return True
+        records = [record for _, record in sorted(self._store.records(self._name).items())]
+        if any(record.get("origin") != self._origin for record in records):
+            self._store.set_aside(self._name)
+            return False
+        for number, record in enumerate(records):
+            entry, losses = entry_of(record["state"])
+            self._ledger.entries.append(entry)
+            if losses:
+                self._ledger.record(number, losses)
+                entry.told = None
+            self._saved[number] = record["trial"]["verdict"], len(entry.reports)
+        return True
+
+    @property
+    def set_aside(self) -> bool:
+        """Whether earlier trials under this name have ever been set aside."""
+        return self._store is not None and self._store.has_set_aside(self._name)
 
     def save(self, result: StudyResult | None = None) -> None:
         """Store the new and changed trials and, with them, the study's result if it has one."""
         if self._store is None:
             return
         ledger = self._ledger
-        marks = {e.task.number: (ledger.verdict(e), len(e.rungs)) for e in ledger.entries}
+        marks = {e.task.number: (ledger.verdict(e), len(e.reports)) for e in ledger.entries}
         changed = [ledger.entries[n] for n, mark in marks.items() if self._saved.get(n) != mark]
         if changed or result:
             attributes = result.model_dump(mode="json", exclude={"details"}) if result else {}
@@ -75,19 +68,22 @@ class Recorder:
 
     def _frozen(self, entry: Entry) -> FrozenTrial:
         trial = self._ledger.trial(entry, self._name).model_dump()
-        shown = ("verdict", "purpose", "seed", "steps", "bracket", "rung", "message")
-        rungs: list[dict[str, Any]] = [vars(r) for r in entry.rungs if r.ending != "abandoned"]
+        verdict, score = trial["verdict"], entry.losses and entry.losses.score
+        # Optuna minimises, and a pruned trial has its last value there too.
+        value = score.tail if score and trial["score"] is not None else trial["loss"]
         return FrozenTrial(
             number=entry.task.number,
             trial_id=entry.task.number,
-            state=state_of(trial["verdict"]),
-            value=value_of(trial["verdict"], trial["loss"]),
+            state=STATES.get(verdict, TrialState.COMPLETE),
+            value={"diverged": math.inf, "stable": value, "pruned": value}.get(verdict),
             datetime_start=entry.asked,
-            datetime_complete=trial["verdict"] and entry.told,
+            datetime_complete=verdict and (entry.told or entry.asked),
             params={"step_size": entry.task.step_size},
             distributions={"step_size": self._space},
-            user_attrs={key: trial[key] for key in shown if trial[key] is not None},
-            system_attrs={RECORD: {"trial": trial, "rungs": rungs}},
+            user_attrs={key: trial[key] for key in SHOWN if trial[key] is not None},
+            system_attrs={
+                RECORD: {"trial": trial, "origin": self._origin, "state": state_of(entry)}
+            },
             intermediate_values=dict(trial["curve"]),
         )
 
@@ -106,6 +102,7 @@ def _note(result: StudyResult, ledger: Ledger) -> str:
     lines += [
         f"- trial {entry.task.number} was first judged {entry.first_verdict}, and is now {verdict}"
         for entry in ledger.entries
-        if (verdict := ledger.verdict(entry)) != entry.first_verdict
+        if entry.first_verdict not in (None, verdict := ledger.verdict(entry))
     ][:20]
+    lines += ["", "“Best Trial” has the lowest value, however near the edge: it is not the answer."]
     return "\n".join(lines)

@@ -26,6 +26,7 @@ STUDIES_WITHOUT_REUSE = (
     "CREATE TABLE IF NOT EXISTS studies (study_id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,"
     " study_name VARCHAR(512) NOT NULL UNIQUE)"
 )
+EARLIER = "earlier-"
 
 
 class TrialStore:
@@ -80,7 +81,7 @@ class TrialStore:
                     )
 
     def records(self, study: str) -> dict[int, dict[str, Any]]:
-        """What is needed to replay one study, by trial number."""
+        """What one study needs to go on, by trial number."""
         with self.engine.connect() as connection:
             found = connection.execute(_records().where(STUDIES.c.study_name == study))
             return {row.number: json.loads(row.value_json) for row in found}
@@ -114,6 +115,21 @@ class TrialStore:
             for part in (TRIALS, *rows.STUDY_PARTS, STUDIES):
                 connection.execute(part.delete().where(part.c.study_id.in_(studies)))
 
+    def set_aside(self, name: str) -> None:
+        """Keep a study's trials under another name, as `name/earlier-1`, so that it starts anew."""
+        self.abandon(name)
+        new = f"{name}/{EARLIER}{len(self.studies(name))}"
+        with self.engine.begin() as connection:
+            found = connection.execute(_records().where(STUDIES.c.study_name == name)).all()
+            for row in found:
+                _amend(connection, row, study=new)
+            connection.execute(
+                STUDIES.update().where(STUDIES.c.study_name == name).values(study_name=new)
+            )
+
+    def has_set_aside(self, name: str) -> bool:
+        return any(study.startswith(f"{name}/{EARLIER}") for study in self.studies(name))
+
     def abandon(self, name: str) -> None:
         """Close the trials that an ended job left running, as failed. Resuming runs them again."""
         running = self._of_job(name).where(TRIALS.c.state == sa.literal_column("'RUNNING'"))
@@ -123,14 +139,9 @@ class TrialStore:
         }
         with self.engine.begin() as connection:
             for row in connection.execute(running).all():
-                record = json.loads(row.value_json)
-                record["trial"].update(verdict="failed", message="the job ended first")
-                stored = (TRIAL_SYSTEM.c.trial_id == row.trial_id) & (TRIAL_SYSTEM.c.key == RECORD)
+                _amend(connection, row, verdict="failed", message="the job ended first")
                 connection.execute(
                     TRIALS.update().where(TRIALS.c.trial_id == row.trial_id).values(closed)
-                )
-                connection.execute(
-                    TRIAL_SYSTEM.update().where(stored).values(value_json=json.dumps(record))
                 )
 
     def _of_job(self, name: str) -> sa.Select[Any, Any, Any]:
@@ -169,6 +180,14 @@ def _records() -> sa.Select[Any, Any, Any]:
     )
     columns = (TRIALS.c.trial_id, TRIALS.c.number, TRIAL_SYSTEM.c.value_json)
     return sa.select(*columns).select_from(joined).where(TRIAL_SYSTEM.c.key == RECORD)
+
+
+def _amend(connection: sa.Connection, row: sa.Row[Any, Any, Any], **fields: str) -> None:
+    """Change a trial as users see it."""
+    record = json.loads(row.value_json)
+    record["trial"].update(fields)
+    stored = (TRIAL_SYSTEM.c.trial_id == row.trial_id) & (TRIAL_SYSTEM.c.key == RECORD)
+    connection.execute(TRIAL_SYSTEM.update().where(stored).values(value_json=json.dumps(record)))
 
 
 def _study_id(connection: sa.Connection, name: str) -> int:

@@ -9,7 +9,7 @@ from samples import QUICK
 from halfstep.optimizers.errors import HalfstepError, InputError
 from halfstep.service.db.tables import leases
 from halfstep.service.errors import ConflictError, NotFoundError
-from halfstep.service.jobs.external import Report
+from halfstep.service.jobs.reports import Renewal, Report
 from halfstep.studies import tune
 
 EXTERNAL = {"problem": "external", "steps": 60}
@@ -101,7 +101,7 @@ def test_a_renewed_lease_is_not_taken_back(service):
     job = service.jobs.submit(EXTERNAL)
     held = service.external.ask(job.id).trial
     run_out(service)
-    service.external.renew(job.id, held.lease)
+    service.external.renew(job.id, Renewal(lease=held.lease))
     other = service.external.ask(job.id).trial
     assert other is None or other.number != held.number
 

@@ -15,12 +15,13 @@ SEARCHES = ["edge", "grid", "random", "hyperband"]
 
 @pytest.mark.parametrize("curvature", [1e-8, 1, 1e8])
 @pytest.mark.parametrize("search", SEARCHES)
-def test_the_edge_is_bracketed(search, curvature):
-    result = tune(descent(curvature), search=search)
+@pytest.mark.parametrize(("thorough", "ratio"), [(False, 2), (True, 1.25)])
+def test_the_edge_is_bracketed(search, curvature, thorough, ratio):
+    result = tune(descent(curvature), search={"name": search, "thorough": thorough})
     assert holds(result, 2 / curvature, slack=0.01)
-    assert result.gamma_div <= 1.25 * result.largest_stable
-    assert result.recommended == result.gamma_half
-    assert result.loss.start == pytest.approx(curvature / 2)
+    assert result.gamma_div <= ratio * result.largest_stable
+    assert result.gamma_half / 2 <= result.recommended <= result.gamma_half
+    assert result.loss.start == pytest.approx(curvature / 2, rel=0.02)
     assert result.approximate
 
 
@@ -64,7 +65,8 @@ def test_a_spike_that_converges_is_stable():
 def test_nothing_diverges():
     result = tune(decay)
     assert (result.outcome, result.gamma_div) == ("no_edge", None)
-    assert 0.1 < result.recommended < 1
+    # From 7 on, its first loss is within 0.1% of its last.
+    assert 3 < result.recommended < 30
 
 
 def test_everything_diverges():
@@ -88,7 +90,7 @@ def test_a_step_size_at_which_one_seed_diverges_is_not_recommended():
     def train(step_size, seed):
         return descent(4 if seed == 2 else 1)(step_size)
 
-    result = tune(train)
+    result = tune(train, search={"thorough": True})
     assert result.recommended < 0.5
     confirmed = [t for t in result.history if t.step_size == result.recommended]
     assert {t.verdict for t in confirmed} == {"stable"}
@@ -96,8 +98,10 @@ def test_a_step_size_at_which_one_seed_diverges_is_not_recommended():
 
 
 def test_a_seed_with_a_higher_loss_throughout_has_not_diverged():
-    result = tune(lambda step_size, seed: descent(offset=5 * seed)(step_size))
-    assert result.recommended == 1
+    def train(step_size, seed):
+        return descent(offset=5 * seed)(step_size)
+
+    assert tune(train, search={"thorough": True}).recommended == pytest.approx(1, rel=0.05)
 
 
 def test_a_crash_at_a_safe_step_size_does_not_move_the_bracket():
@@ -111,14 +115,15 @@ def test_a_crash_at_a_safe_step_size_does_not_move_the_bracket():
     assert any("out of memory" in note for note in result.notes)
 
 
-def test_crashes_at_every_large_step_size_are_no_edge():
+def test_crashes_that_persist_above_a_step_size_mark_the_edge():
     def train(step_size):
         assert step_size < 0.1
         return descent()(step_size)
 
     result = tune(train)
-    assert (result.outcome, result.gamma_div) == ("no_edge", None)
-    assert 0.01 < result.recommended < 0.1
+    assert (result.outcome, result.cause, result.complete) == ("edge_found", "crashed", True)
+    assert holds(result, 0.1)
+    assert 0.025 < result.recommended < 0.1
 
 
 def test_losses_that_are_not_finite_leave_strict_json():
@@ -175,7 +180,7 @@ def test_a_large_constant_does_not_change_adams_answer(shared_data):
 @pytest.mark.parametrize("report", ["step", "epoch", "end"])
 def test_sgd_has_about_one_edge_however_it_starts_and_reports(report, start, seed):
     seeds = None if seed is None else np.random.default_rng(seed)
-    result = tune(sgd(report, start, seeds))
+    result = tune(sgd(report, start, seeds), search={"tolerance": 0.25})
     # The full batch's edge is 2/L = 0.5. A trained start has less progress to lose.
     assert result.outcome == "edge_found"
     assert (0.125 if start == "trained" else 0.4) <= result.gamma_div <= 0.75

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from halfstep.studies.analysis.baseline import Baseline
 from halfstep.studies.analysis.losses import summarise
-from halfstep.studies.analysis.verdict import Run, judge
+from halfstep.studies.analysis.run import Run
+from halfstep.studies.analysis.verdict import judge
 
 FALLS = [1 / k for k in range(2, 52)]
 
@@ -15,12 +16,11 @@ FALLS = [1 / k for k in range(2, 52)]
 def verdicts(*curves, baseline=1.0, ending="complete"):
     """Judge written-out curves at rising step sizes. `ending` is that of the last."""
     endings = ["complete"] * (len(curves) - 1) + [ending]
-    return judge(
-        [
-            Run(k + 1, summarise(range(1, len(curve) + 1), curve, ending=end), Baseline(baseline))
-            for k, (curve, end) in enumerate(zip(curves, endings, strict=True))
-        ]
-    )
+    runs = [
+        Run(k + 1, summarise(range(1, len(curve) + 1), curve, ending=end), Baseline(baseline), k)
+        for k, (curve, end) in enumerate(zip(curves, endings, strict=True))
+    ]
+    return [judgement.verdict for judgement in judge(runs).values()]
 
 
 @pytest.mark.parametrize(
@@ -33,8 +33,10 @@ def verdicts(*curves, baseline=1.0, ending="complete"):
         ([0.1, 3.0] * 25, "diverged"),
         ([40.0] + [0.99] * 49, "diverged"),
         ([300.0, *FALLS[1:]], "stable"),
-        ([1e7, *FALLS[1:]], "diverged"),
-        ([0.45] * 50, "stable"),
+        ([1e7, *FALLS[1:]], "stable"),
+        ([0.1] * 50, "stable"),
+        ([0.15] * 50, "stable"),
+        ([0.25] * 50, "diverged"),
         ([0.55] * 50, "diverged"),
     ],
 )

@@ -1,147 +1,125 @@
 """Runs a round's tasks side by side, as lanes of the one loop."""
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from halfstep.optimizers.lanes import Lanes
-from halfstep.optimizers.problems.base import Array
+from halfstep.optimizers.problems.base import Problem
 from halfstep.optimizers.training import Training
 from halfstep.studies.analysis.losses import Ending, Losses, summarise
 from halfstep.studies.runners.builtin.meter import LossMeter
+from halfstep.studies.runners.interface import Monitor
 from halfstep.studies.search.tasks import Task
 
 MOST_LANES = 128
 MOST_CELLS = 2**21
 """The most numbers in the iterates of one batch of lanes."""
-MOST_PAUSED_BYTES = 2**28
+SCORES = 10
+"""How often in a run the held-out loss is measured."""
 WORK_BETWEEN_POLLS = 10**8
 
 Told = tuple[Task, Losses]
 
 
-class Standing(NamedTuple):
-    """A trial where it stands, with its readings at the checkpoints behind it."""
-
-    task: Task
-    lane: Lanes
-    readings: Array
-
-
 class Lockstep:
     """The part of a built-in runner that computes. It can be pickled, and sent to a worker."""
 
-    def __init__(self, training: Training, steps: int, pauses: bool = True) -> None:
-        self._training, self._steps, self._pauses = training, steps, pauses
-        self._meter = LossMeter(training, steps)
-        self._paused: dict[int, Standing] = {}
+    def __init__(self, training: Training, steps: int, held_out: Problem | None) -> None:
+        self._training, self._held_out = training, held_out
+        self.meter = LossMeter(training, steps)
 
-    def __call__(self, tasks: Sequence[Task], cancelled: Callable[[], bool]) -> list[Told]:
-        """Run a worker's share of a round. If it `pauses` no trials, threads can share it."""
-        return list(self.run(tasks, cancelled))
+    def __call__(self, tasks: Sequence[Task], monitor: Monitor) -> list[Told]:
+        """Run a worker's share of a round."""
+        return list(self.run(tasks, monitor))
 
-    def run(
-        self, tasks: Sequence[Task], cancelled: Callable[[], bool] = lambda: False
-    ) -> Generator[Told]:
-        """Yield each task with its losses. A trial that stopped short of the full steps goes on."""
-        for trials in self._groups(tasks):
-            batch = LaneBatch(self._training, self._meter, trials)
-            short = trials[0].task.steps < self._steps
+    def run(self, tasks: Sequence[Task], monitor: Monitor) -> Generator[Told]:
+        """Yield each task with its losses."""
+        for group in self._groups(tasks):
             with self._training.computing():
-                if not batch.advance(cancelled):
-                    return
-                told = batch.finish(exactly=not short)
-            if short and self._pauses:
-                self._pause(batch.standings())
+                told = LaneBatch(self._training, self.meter, self._held_out, group).run(monitor)
             yield from told
 
-    def _groups(self, tasks: Sequence[Task]) -> Iterator[list[Standing]]:
-        """Trials that share their mini-batches and their steps, as many as memory allows."""
-        groups: defaultdict[tuple[int, int, int], list[Standing]] = defaultdict(list)
+    def _groups(self, tasks: Sequence[Task]) -> Iterator[list[Task]]:
+        """Trials that share their mini-batches, as many as memory allows."""
+        groups: defaultdict[int, list[Task]] = defaultdict(list)
         for task in tasks:
-            trial = self._resume(task)
-            seed = task.seed if self._training.batch_size else 0
-            groups[seed, trial.lane.step, task.steps].append(trial)
+            groups[task.seed if self._training.batch_size else 0].append(task)
         size = min(max(MOST_CELLS // self._training.start.size, 1), MOST_LANES)
         for group in groups.values():
             yield from (group[first : first + size] for first in range(0, len(group), size))
 
-    def _resume(self, task: Task) -> Standing:
-        """The trial as it stopped, or else at its start: its losses come out the same."""
-        kept = self._paused.pop(task.number, None)
-        if kept and kept.task.step_size == task.step_size and kept.lane.step < task.steps:
-            return kept._replace(task=task)
-        lane = Lanes(self._training.start[None], np.full((1, 1), float(task.step_size)))
-        return Standing(task, lane, np.empty(0))
-
-    def _pause(self, trials: list[Standing]) -> None:
-        for trial in trials:
-            self._paused[trial.task.number] = trial
-            while len(self._paused) * trial.lane.nbytes > MOST_PAUSED_BYTES:
-                del self._paused[next(iter(self._paused))]
-
 
 class LaneBatch:
-    """One batch of trials on its way. A lane leaves once it overflows or passes its ceiling."""
+    """One batch of trials on its way. A lane leaves once it overflows, or is stopped."""
 
-    def __init__(self, training: Training, meter: LossMeter, trials: list[Standing]) -> None:
-        self._training, self._meter = training, meter
-        self._tasks = [trial.task for trial in trials]
-        self._lanes = Lanes.join([trial.lane for trial in trials])
-        self._readings = np.array([trial.readings for trial in trials])
-        until = self._tasks[0].steps
-        self._steps = [*(step for step in meter.checkpoints if step < until), until]
+    def __init__(
+        self, training: Training, meter: LossMeter, held_out: Problem | None, tasks: list[Task]
+    ) -> None:
+        self._training, self._meter, self._held_out = training, meter, held_out
+        self._tasks = tasks
+        self._lanes = Lanes.at(training.start, [task.step_size for task in tasks])
+        self._steps: list[int] = []
+        self._readings, self._scores = np.empty((len(tasks), 0)), np.empty((len(tasks), 0))
         self._told: list[Told] = []
 
-    def advance(self, cancelled: Callable[[], bool]) -> bool:
-        """Run to the last checkpoint. Returns False if it was cancelled first."""
-        training = self._training
-        batches = training.batches(self._tasks[0].seed)
+    def run(self, monitor: Monitor) -> list[Told]:
+        """Every trial's losses."""
+        training, first = self._training, self._tasks[0]
+        batches = training.batches(first.seed)
         stride = WORK_BETWEEN_POLLS // (len(self._tasks) * (training.step_cost + 10_000)) + 1
-        for checkpoint in self._steps[self._readings.shape[1] :]:
+        reports = {step for task in self._tasks for step in task.checkpoints}
+        scored = {first.steps * k // SCORES for k in range(1, SCORES + 1)}
+        for checkpoint in sorted({*self._meter.checkpoints, *reports}):
             while (step := self._lanes.step) < checkpoint:
-                if cancelled():
-                    return False
+                if monitor.cancelled():
+                    self._leave(range(len(self._tasks)), "abandoned")
+                    return self._told
                 training.method.advance(self._lanes, min(step + stride, checkpoint), batches)
-            self._read()
+            self._read(scored=checkpoint in scored)
+            if checkpoint in reports:
+                self._report(monitor, checkpoint)
             if not self._tasks:
-                break
-        return True
-
-    def finish(self, exactly: bool) -> list[Told]:
-        """Every trial's losses. Those that will go on need no last loss on all the data."""
-        if self._tasks:
-            if exactly:
-                self._readings = self._meter.settle(self._readings, self._lanes.point)
-            self._tell(range(len(self._tasks)), "complete")
+                return self._told
+        self._readings = self._meter.settle(self._readings, self._lanes.point)
+        self._leave(range(len(self._tasks)), "complete")
         return self._told
 
-    def standings(self) -> list[Standing]:
-        """Where the surviving trials stand, as if they had not stopped off the schedule."""
-        kept = len(self._steps) - (self._steps[-1] not in self._meter.checkpoints)
-        return [
-            Standing(task, self._lanes.take(np.array([lane])), self._readings[lane, :kept])
-            for lane, task in enumerate(self._tasks)
-        ]
-
-    def _read(self) -> None:
-        losses = self._meter.read(self._lanes.point)
+    def _read(self, scored: bool) -> None:
+        point = self._lanes.point
+        losses = self._meter.read(point)
+        self._steps.append(self._lanes.step)
         self._readings = np.column_stack([self._readings, losses])
+        if scored and self._held_out:
+            self._scores = np.column_stack([self._scores, self._held_out.loss(point)])
         ceilings = [np.inf if task.ceiling is None else task.ceiling for task in self._tasks]
         sound = np.isfinite(losses) & (losses <= ceilings)
-        if not sound.all():
-            self._tell(np.flatnonzero(~sound).tolist(), "stopped")
-            left = np.flatnonzero(sound)
-            self._tasks = [self._tasks[lane] for lane in left]
-            self._lanes, self._readings = self._lanes.take(left), self._readings[left]
+        self._leave(np.flatnonzero(~sound).tolist(), "stopped")
 
-    def _tell(self, lanes: Iterable[int], ending: Ending) -> None:
-        steps, start = self._steps[: self._readings.shape[1]], self._meter.start
+    def _report(self, monitor: Monitor, step: int) -> None:
+        """In the trials' own order, in which they would also report one after another."""
+        due = [(lane, task) for lane, task in enumerate(self._tasks) if step in task.checkpoints]
+        stopped = [k for k, task in due if not monitor.report(task, self._losses(k, "pruned"))]
+        self._leave(stopped, "pruned")
+
+    def _leave(self, lanes: Sequence[int], ending: Ending) -> None:
+        if not lanes:
+            return
         saturated = self._lanes.saturated.tolist()
         for lane in lanes:
-            values = self._readings[lane]
-            losses = summarise(steps, values, ending=ending, start=start)
-            self._told.append((self._tasks[lane], replace(losses, saturated=saturated[lane])))
+            losses = replace(self._losses(lane, ending), saturated=saturated[lane])
+            self._told.append((self._tasks[lane], losses))
+        left = np.delete(np.arange(len(self._tasks)), list(lanes))
+        self._tasks, self._lanes = [self._tasks[lane] for lane in left], self._lanes.take(left)
+        self._readings, self._scores = self._readings[left], self._scores[left]
+
+    def _losses(self, lane: int, ending: Ending) -> Losses:
+        losses = summarise(
+            self._steps, self._readings[lane], ending=ending, start=self._meter.start
+        )
+        if not (scores := self._scores[lane]).size:
+            return losses
+        score = summarise(range(1, scores.size + 1), scores)
+        return replace(losses, score=replace(score, name="held-out loss"))

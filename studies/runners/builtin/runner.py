@@ -12,17 +12,19 @@ import numpy as np
 from halfstep.optimizers.catalog import Optimizer
 from halfstep.optimizers.curvature import guess_edge
 from halfstep.optimizers.errors import InputError
-from halfstep.optimizers.lanes import Lanes
 from halfstep.optimizers.parabola import parabola
 from halfstep.optimizers.recipes.self_scaling import Searching
 from halfstep.optimizers.training import Training, prepare
 from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.builtin.lockstep import Lockstep
 from halfstep.studies.runners.builtin.workload import workload_of
-from halfstep.studies.runners.interface import Cancelled, Cluster, Results, Runner
+from halfstep.studies.runners.interface import UNWATCHED, Cluster, Monitor, Results, Runner
 from halfstep.studies.runners.site import Site
 from halfstep.studies.search.tasks import Task, Traits
 from halfstep.studies.spec import Spec
+
+MOST_WIDTH = 16
 
 
 class LaneRunner(Runner):
@@ -62,51 +64,43 @@ class LaneRunner(Runner):
         return Traits(
             sharp=plain and problem.sharp,
             quadratic=plain and optimizer.steady and problem.quadratic,
-            steady_edge=plain and optimizer.steady and problem.convex and problem.smooth,
             stochastic=stochastic,
+            takes_seed=True,
             measures_start=True,
             cheap=True,
-            width=_width(training),
+            width=(width := _width(training)),
+            cuts=2 if width < MOST_WIDTH else None,
             guess=guess_edge(training, self.spec.seed),
         )
 
     @cached_property
-    def portable(self) -> Lockstep:
-        """What a cluster's workers call: it holds the problem and its data, and no site."""
-        return Lockstep(self.training, self.spec.steps, pauses=False)
+    def lockstep(self) -> Lockstep:
+        """It holds the problem and its data, and nothing of the site."""
+        return Lockstep(self.training, self.spec.steps, self.workload.held_out)
 
-    @cached_property
-    def _lockstep(self) -> Lockstep:
-        return Lockstep(self.training, self.spec.steps)
+    @property
+    def source(self) -> str:
+        # Other data gives other figures, and other hardware only other last digits.
+        return f"{self.lockstep.meter.start:.6g} {self.traits.guess or 0:.3g}"
 
-    def run(self, tasks: Sequence[Task], cancelled: Cancelled = lambda: False) -> Results:
-        return self._lockstep.run(tasks)
+    def run(self, tasks: Sequence[Task], monitor: Monitor = UNWATCHED) -> Results:
+        return self.lockstep.run(tasks, monitor)
 
-    def run_on(self, cluster: Cluster, tasks: Sequence[Task], cancelled: Cancelled) -> Results:
+    def run_on(self, cluster: Cluster, tasks: Sequence[Task], monitor: Monitor) -> Results:
         # The spec alone cuts a round into groups, so that the cluster's size changes no answer.
         count = self.spec.search.width or math.ceil(len(tasks) / self.traits.width)
         groups = [tasks[first::count] for first in range(min(count, len(tasks)))]
-        with closing(cluster.map(self.portable, groups, count, {}, cancelled)) as results:
+        with closing(cluster.map(self.lockstep, groups, count, {}, monitor)) as results:
             for group, ended in results:
                 lost = isinstance(ended, Losses)
                 yield from [(task, ended) for task in group] if lost else ended
 
-    def held_out_loss(self, step_size: float | None = None) -> float | None:
-        """Train, and give the loss on the held-out rows without penalties; None if not finite."""
-        training, held_out = self.training, self.workload.held_out
-        assert held_out is not None, "the spec sets no validation"
-        lanes = Lanes.at(training.start, training.step_size(step_size))
-        with training.computing():
-            training.method.advance(lanes, self.spec.steps, training.batches(self.spec.seed))
-            loss = float(held_out.loss(lanes.point)[0])
-        return loss if np.isfinite(loss) else None
-
-    def details(self, recommended: float | None = None) -> dict[str, Any]:
+    def details(self, result: StudyResult) -> dict[str, Any]:
         plain = self.spec.optimizer.name == "gd"
         curve = parabola(self.training, self.spec.steps, self.spec.seed) if plain else None
         details = self.workload.details | ({"parabola": curve.model_dump()} if curve else {})
-        if self.spec.validation and recommended:
-            details["held_out_loss"] = self.held_out_loss(recommended)
+        if self.spec.validation and result.score:
+            details["held_out_loss"] = result.score.at_recommended
         return details
 
     def _prepare(self, optimizer: Optimizer) -> Training:
@@ -117,6 +111,6 @@ class LaneRunner(Runner):
 def _width(training: Training) -> int:
     """Lanes are nearly free while NumPy's calls outlast their arithmetic."""
     if training.step_cost < 4_000:
-        return 16
+        return MOST_WIDTH
     # In a line search the slowest lane sets the pace. Elsewhere eight lanes cost as much as five.
     return 4 if isinstance(training.optimizer, Searching) else 8

@@ -10,23 +10,19 @@ import cloudpickle
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.runners.cluster.child import Mailbox
 from halfstep.studies.runners.cluster.worker import device_pool, scratch_folder
 from halfstep.studies.runners.code import RunOutput, UserCode
-from halfstep.studies.runners.interface import Cancelled
+from halfstep.studies.runners.interface import Monitor
 from halfstep.studies.runners.log import Log
 from halfstep.studies.runners.process import started
 from halfstep.studies.search.tasks import Task
 
 _CHILD = """
 import pickle, sys
-with open(sys.argv[1], "r+b") as file:
-    sys.path[:], pickled, task = pickle.load(file)
-    try:
-        outcome = pickle.loads(pickled)(task, lambda: False)
-    except (ImportError, ValueError) as error:
-        outcome = error
-    file.seek(0)
-    pickle.dump(outcome, file)
+sys.path[:] = pickle.loads(bytes.fromhex(sys.argv[2]))
+from halfstep.studies.runners.cluster.child import main
+main(sys.argv[1])
 """
 
 
@@ -39,21 +35,26 @@ class RemoteFunction:
         except Exception as error:
             raise InputError(f"cannot be sent to a cluster: {error}", "train") from None
 
-    def __call__(self, task: Task, cancelled: Cancelled) -> RunOutput:
+    def __call__(self, task: Task, monitor: Monitor) -> RunOutput:
         with (
             tempfile.TemporaryDirectory(dir=scratch_folder()) as name,
-            device_pool().take(cancelled) as device,
+            device_pool().take(monitor.cancelled) as device,
             Log(Path(name, "log")) as log,
         ):
-            parcel = Path(name, "parcel")
-            parcel.write_bytes(pickle.dumps((sys.path, self._pickled, task)))
+            mail = Mailbox(Path(name))
+            mail.put("task", (self._pickled, task))
             env = dict(os.environ) | ({"CUDA_VISIBLE_DEVICES": device} if device else {})
-            with started([sys.executable, "-Pc", _CHILD, str(parcel)], Path.cwd(), env) as child:
+            argv = [sys.executable, "-Pc", _CHILD, name, pickle.dumps(sys.path).hex()]
+            with started(argv, Path.cwd(), env) as child:
                 for chunk in child.output():
                     log.write(chunk)
-                    if cancelled():
+                    if losses := mail.take("show"):
+                        monitor.show(task, losses)
+                    if losses := mail.take("report"):
+                        mail.put("answer", monitor.report(task, losses))
+                    if monitor.cancelled():
                         break
-            outcome = None if child.process.returncode else pickle.loads(parcel.read_bytes())
+            outcome = mail.take("outcome")
             if isinstance(outcome, Exception):
                 raise outcome
             if isinstance(outcome, RunOutput):

@@ -15,7 +15,7 @@ from distributed import Client, Future, KilledWorker
 
 from halfstep.optimizers.errors import HalfstepError, InputError
 from halfstep.studies.analysis.losses import Losses
-from halfstep.studies.runners.interface import Cancelled, Work
+from halfstep.studies.runners.interface import Monitor, Work
 
 Item = TypeVar("Item")
 Resources = Mapping[str, float]
@@ -37,11 +37,11 @@ class DaskCluster:
         items: Iterable[Item],
         width: int,
         resources: Resources | None,
-        cancelled: Cancelled,
+        monitor: Monitor,
     ) -> Generator[tuple[Item, Any]]:
         if id(work) not in self._slots:
             self._slots[id(work)] = Slots(self._client, work, resources, self._on_wait)
-        return self._slots[id(work)].map(items, width, cancelled)
+        return self._slots[id(work)].map(items, width, monitor)
 
     def close(self) -> None:
         """Free the workers' memory."""
@@ -50,7 +50,7 @@ class DaskCluster:
 
 
 class Slots:
-    """Runs `work(item, cancelled)` on workers that have `resources`.
+    """Runs `work(item, monitor)` on workers that have `resources`.
 
     None means one GPU if any worker offers them. `on_wait` hears why nothing can run, or None.
     """
@@ -69,23 +69,30 @@ class Slots:
         self._served: dict[str, float] = {}
         self._census_due = 0.0
         self._pickled = pickle.dumps(work)
+        self._news: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        """Futures that are done, and the reports of trials under way."""
+        client.subscribe_topic(self._key, lambda event: self._news.put(event[1]))
 
     def map(
-        self, items: Iterable[Item], width: int, cancelled: Cancelled
+        self, items: Iterable[Item], width: int, monitor: Monitor
     ) -> Generator[tuple[Item, Any]]:
         """Yield each item with its result, `width` at a time. Closing this ends what runs."""
         waiting = deque(items)
         running: dict[Future, tuple[Item, float]] = {}
-        done: queue.SimpleQueue[Future] = queue.SimpleQueue()
         try:
-            while (waiting or running) and not cancelled():
+            while (waiting or running) and not monitor.cancelled():
                 self._take_census()
                 while waiting and len(running) < width and self._resources is not None:
                     item = waiting.popleft()
-                    running[self._submit(item, done.put)] = item, time.monotonic()
+                    running[self._submit(item, self._news.put)] = item, time.monotonic()
                 try:
-                    future = done.get(timeout=POLL_SECONDS)
+                    future = self._news.get(timeout=POLL_SECONDS)
                 except queue.Empty:
+                    continue
+                if isinstance(future, list | tuple):
+                    self._hear(monitor, *future)
+                    continue
+                if future not in running:
                     continue
                 item, submitted = running.pop(future)
                 performed, result = self._result(future)
@@ -107,6 +114,16 @@ class Slots:
                 self._client.run(
                     self._call, "forget", self._key, workers=list(present), on_error="ignore"
                 )
+
+    def _hear(self, monitor: Monitor, worker: str, question: str | None, pickled: bytes) -> None:
+        task, losses = pickle.loads(pickled)
+        if question is None:
+            return monitor.show(task, losses)
+        reply = ("answer", question, monitor.report(task, losses))
+        # A worker that has gone needs no answer: its trial is run again elsewhere.
+        with suppress(OSError):
+            self._client.run(self._call, *reply, workers=[worker], on_error="ignore")
+        return None
 
     def _workers(self) -> dict[str, dict[str, Any]]:
         if self._client.status != "running":

@@ -1,18 +1,24 @@
 """What runs on a Dask worker. It keeps each study's data and code, so that they travel once."""
 
 import pickle
+import uuid
+from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from threading import Lock
 
 from distributed import get_worker
 
+from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.runners.devices import DevicePool, visible_devices
-from halfstep.studies.runners.interface import Work
+from halfstep.studies.runners.interface import Monitor, Work
+from halfstep.studies.search.tasks import Task
 
 # A study that is killed cannot ask to be forgotten. One that is dropped too soon is sent again.
 MOST_KEPT = 16
 
 _kept: dict[str, bytes | Work] = {}
+_answers: dict[str, SimpleQueue[bool]] = {}
 _unpickling = Lock()
 
 
@@ -34,9 +40,34 @@ def perform(key: str, pickled_item: bytes) -> tuple[bool, object]:
             work = _kept[key] = pickle.loads(work)
     if work is None:
         return False, worker.address
-    # Dask cannot stop a running task, but it marks one whose client gave it up, or died.
-    task = worker.state.tasks[worker.get_current_task()]
-    return True, work(pickle.loads(pickled_item), lambda: task.state == "cancelled")
+    state = worker.state.tasks[worker.get_current_task()]
+
+    def cancelled() -> bool:
+        # Dask cannot stop a running task, but it marks one whose client gave it up, or died.
+        return bool(state.state == "cancelled")
+
+    def send(task: Task, losses: Losses, question: str | None = None) -> None:
+        worker.log_event(key, [worker.address, question, pickle.dumps((task, losses))])
+
+    def report(task: Task, losses: Losses) -> bool:
+        question = uuid.uuid4().hex
+        answers = _answers[question] = SimpleQueue()
+        send(task, losses, question)
+        try:
+            while not cancelled():
+                with suppress(Empty):
+                    return answers.get(timeout=0.1)
+            return False
+        finally:
+            del _answers[question]
+
+    return True, work(pickle.loads(pickled_item), Monitor(cancelled, report, send))
+
+
+def answer(question: str, goes_on: bool) -> None:
+    """Tell a trial that has reported whether it goes on."""
+    if answers := _answers.get(question):
+        answers.put(goes_on)
 
 
 def scratch_folder() -> Path:

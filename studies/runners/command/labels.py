@@ -48,7 +48,7 @@ def label_of(before: str, word: str, after: str, *, exact: bool) -> Label | None
     found = _NAME_START.search(before)
     assert found  # The pattern matches the empty string.
     adjective, prefix = found[1] or "", found[2].lstrip("-./")
-    held_out = _is_held_out(f"{before} {after}")
+    held_out = _held_out_split(f"{before} {after}")
     if exact:
         return None if prefix else _label(Rank.TRAINING_LOSS, word, held_out)
     name = prefix + word
@@ -65,11 +65,11 @@ def label_of(before: str, word: str, after: str, *, exact: bool) -> Label | None
     return _label(Rank.OTHER_LOSS if "loss" in name else Rank.LIKE_A_LOSS, name, held_out)
 
 
-def _label(rank: Rank, name: str, held_out: bool) -> Label:
-    return Label(Rank.HELD_OUT, f"held-out {name}") if held_out else Label(rank, name)
+def _label(rank: Rank, name: str, held_out: str) -> Label:
+    return Label(Rank.HELD_OUT, f"{held_out} {name}") if held_out else Label(rank, name)
 
 
-def _is_held_out(words: str) -> bool:
-    """Whether the last split named is one such as `test`, and not `train`."""
-    splits = _SPLIT.findall(words)
-    return bool(splits) and not splits[-1]
+def _held_out_split(words: str) -> str:
+    """The last split named, if it is one such as `test`, and not `train`."""
+    splits = [found[0] for found in _SPLIT.finditer(words)]
+    return splits[-1] if splits and not splits[-1].startswith("train") else ""

@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from halfstep.studies.runners.command.labels import LOSS_WORDS, Label, Rank, label_of
+from halfstep.studies.runners.interface import UNWATCHED, Monitor
 from halfstep.studies.runners.log import COLOUR
-from halfstep.studies.runners.stream import LossStream
+from halfstep.studies.runners.series import Series
+from halfstep.studies.runners.stream import USUAL_METRIC, LossStream
 from halfstep.studies.search.tasks import Task
+from halfstep.studies.settings.code import Metric
 
 LONGEST_LINE = 2**16
 MOST_SERIES = 64
@@ -33,7 +36,7 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}").fullmatch
 _HAS_POINT = re.compile(r"\d\.\d").search
 _IS_NUMBER = re.compile(_NUMBER).fullmatch
 _QUOTES_SOURCE = re.compile(r':\d+: \w*warning: |file ".{0,500}", line \d')
-_LOST_GRADIENT = re.compile(r"grad_norm\W{1,5}(?:nan|inf)")
+_LOST_GRADIENT = re.compile(r"grad[_ ]norm\W{1,5}(?:nan|inf)")
 _COUNTER = re.compile(r"(?<!\d)(\d+)/(\d+|unknown|\?|--)")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _UNNAMED = Label(Rank.UNNAMED, "a number alone on its line")
@@ -52,28 +55,41 @@ def _value(number: str, line: str) -> float:
 
 
 class LossReader:
-    """Follows every series that could be the loss, and answers for the likeliest."""
+    """Follows every series that could be the loss or the score, and answers for the likeliest."""
 
-    def __init__(self, task: Task, metric: str | None = None, *, maximize: bool = False) -> None:
-        self._task, self._maximize, self._exact = task, maximize, metric is not None
-        name = re.escape(metric.lower()) if metric else rf"(?:{LOSS_WORDS})[\w/.-]{{0,40}}+"
-        self._name = re.compile(name)
-        # What goes on as a word or a file's name, such as `loss=0.33.ckpt`, is no measurement.
-        self._named = re.compile(rf"({name})({_BETWEEN}){_OPENING}({_NUMBER})(?!\w|\.[a-z])")
-        self._series: dict[Label, LossStream] = {}
-        self._drawn: dict[Label, tuple[float, set[str]]] = {}
-        self._headers: dict[int, list[str]] = {}
-        self._previous = ""
+    def __init__(
+        self, task: Task, metric: Metric = USUAL_METRIC, monitor: Monitor = UNWATCHED
+    ) -> None:
+        self.stream, self._metric = LossStream(task, metric, monitor), metric
+        self._losses = _Scanner(None)
+        self._named = _Scanner(metric.name) if metric.name not in (None, "loss") else None
+        self._training: dict[Label, Series] = {}
+        self._scores: dict[Label, Series] = {}
+        self._drawn: dict[tuple[int, Label], tuple[float, set[str]]] = {}
+        self._skipped = 0
         self._unfinished = b""
 
     @property
-    def label(self) -> Label | None:
-        """The best-ranked series; among equals the longest, and then the first."""
-        return min(self._series, key=lambda s: (s.rank, -self._series[s].count), default=None)
+    def missing(self) -> str | None:
+        """What the program should have printed, and did not."""
+        if self._named and not self._scores and not self.stream.ending:
+            return f"the command printed no number after {self._metric.name!r}"
+        if self.stream.main.count:
+            return None
+        return (
+            "the command printed no loss: have it print one, as in loss=0.25, or pass --metric NAME"
+        )
 
-    @property
-    def stream(self) -> LossStream:
-        return self._series[label] if (label := self.label) else LossStream(self._task)
+    def notes(self) -> Iterator[str]:
+        """What was read, where that is not plain."""
+        if (label := _likeliest(self._training)) and label.rank > Rank.TRAINING_LOSS:
+            yield f"The loss was read from {label.name}; name another with --metric."
+
+    def close(self) -> None:
+        """Take the rest, once the program has ended."""
+        self.feed(b"\n")
+        if self._skipped > 1:
+            self.stream.add(math.nan)
 
     def feed(self, chunk: bytes) -> bool:
         """Take more output. False means that the losses so far should stop the run."""
@@ -83,10 +99,78 @@ class LossReader:
             end = data.rfind(b" ", -LONGEST_LINE // 2) + 1 or len(data)
         self._unfinished = data[end:]
         for line in COLOUR.sub("", data[:end].decode(errors="replace")).lower().splitlines():
-            for label, value in self._numbers(line):
-                self._add(label, value, line)
-            self._previous = line
+            if self.stream.ending:
+                break
+            self._read(line)
         return not self.stream.ending
+
+    def _read(self, line: str) -> None:
+        found = list(self._losses.numbers(line))
+        held_out = [(label, value) for label, value in found if label.rank == Rank.HELD_OUT]
+        training = [pair for pair in found if pair not in held_out]
+        scores = list(self._named.numbers(line)) if self._named else held_out
+        # Some trainers skip every step after an overflow, and print no loss for those.
+        self._skipped = 0 if training else self._skipped + bool(_LOST_GRADIENT.search(line))
+        for label, value in scores if self._training or not self._metric.is_training_loss else ():
+            self._add(self._scores, label, value, line)
+        for label, value in training:
+            self._add(self._training, label, value, line)
+        if loss := _likeliest(self._training):
+            self.stream.training = self._training[loss]
+        if (score := _likeliest(self._scores)) and not self._metric.is_training_loss:
+            self.stream.score = self._scores[score]
+        if found or scores:
+            self.stream.check()
+
+    def _add(self, known: dict[Label, Series], label: Label, value: float, line: str) -> None:
+        is_score, metric = known is self._scores, self._metric
+        if label not in known:
+            if sum(other.rank == label.rank for other in known) == MOST_SERIES:
+                return
+            name = (metric.name or label.name) if is_score else metric.loss_name
+            known[label] = Series(name, maximize=metric.maximize if is_score else metric.flips_loss)
+        # Keras draws a running mean, at times that vary: only the epoch's last one compares.
+        if "/step - " in line and (bar := _COUNTER.search(line)) and bar[1] != bar[2]:
+            if not is_score and label == _likeliest(known):
+                self.stream.training = known[label]
+                self.stream.glimpse(value)
+        elif not self._is_redrawn((is_score, label), value, line):
+            # Hugging Face's Trainer prints a loss of NaN as 0.
+            known[label].add(math.nan if value == 0 and _LOST_GRADIENT.search(line) else value)
+
+    def _is_redrawn(self, key: tuple[int, Label], value: float, line: str) -> bool:
+        """A progress bar shows a loss until the next one comes, some way into the next step."""
+        if "it/s" not in line and "s/it" not in line:
+            return False
+        step = counter[0] if (counter := _COUNTER.search(line)) else ""
+        last, steps = self._drawn.get(key, (None, set()))
+        if last == value and (key[0] or (len(steps | {step}) <= 2 and step)):
+            steps.add(step)
+            return True
+        self._drawn[key] = value, {step}
+        return False
+
+
+def _likeliest(known: dict[Label, Series]) -> Label | None:
+    """The best-ranked series, a test set's last; among equals the longest, then the first."""
+    return min(known, key=lambda s: (s.rank, "test" in s.name, -known[s].count), default=None)
+
+
+class _Scanner:
+    """Finds the numbers in each line that are named `metric`, or else named like a loss."""
+
+    def __init__(self, metric: str | None) -> None:
+        self._exact = metric is not None
+        name = re.escape(metric.lower()) if metric else rf"(?:{LOSS_WORDS})[\w/.-]{{0,40}}+"
+        self._name = re.compile(name)
+        # What goes on as a word or a file's name, such as `loss=0.33.ckpt`, is no measurement.
+        self._named = re.compile(rf"({name})({_BETWEEN}){_OPENING}({_NUMBER})(?!\w|\.[a-z])")
+        self._headers: dict[int, list[str]] = {}
+        self._previous = ""
+
+    def numbers(self, line: str) -> Iterator[tuple[Label, float]]:
+        yield from self._numbers(line)
+        self._previous = line
 
     def _numbers(self, line: str) -> Iterator[tuple[Label, float]]:
         # Python's warnings and tracebacks quote source, such as `loss = 0.5 * error**2`.
@@ -126,29 +210,3 @@ class LossReader:
                 label = _label_of(title[: name.start()], name[0], "", exact=self._exact)
                 if label:
                     yield Label(label.rank, f"the column {label.name}"), float(cell)
-
-    def _add(self, label: Label, value: float, line: str) -> None:
-        if label not in self._series:
-            if sum(known.rank == label.rank for known in self._series) == MOST_SERIES:
-                return
-            self._series[label] = LossStream(self._task, maximize=self._maximize)
-        stream = self._series[label]
-        # Keras draws a running mean, at times that vary: only the epoch's last one compares.
-        if "/step - " in line and (bar := _COUNTER.search(line)) and bar[1] != bar[2]:
-            stream.glimpse(value)
-        elif value == 0 and _LOST_GRADIENT.search(line):
-            stream.add(math.nan)  # Hugging Face's Trainer prints a loss of NaN as 0.
-        elif not self._is_redrawn(label, value, line):
-            stream.add(value)
-
-    def _is_redrawn(self, label: Label, value: float, line: str) -> bool:
-        """A progress bar shows a loss until the next one comes, some way into the next step."""
-        if "it/s" not in line and "s/it" not in line:
-            return False
-        step = counter[0] if (counter := _COUNTER.search(line)) else ""
-        last, steps = self._drawn.get(label, (None, set()))
-        if last == value and len(steps | {step}) <= 2 and step:
-            steps.add(step)
-            return True
-        self._drawn[label] = value, {step}
-        return False

@@ -9,7 +9,7 @@ from halfstep.studies.runners.cluster.worker import device_pool, scratch_folder
 from halfstep.studies.runners.code import RunOutput
 from halfstep.studies.runners.command.script import Script
 from halfstep.studies.runners.command.workspace import Workspace, listing
-from halfstep.studies.runners.interface import Cancelled
+from halfstep.studies.runners.interface import Monitor
 from halfstep.studies.search.tasks import Task
 
 
@@ -30,10 +30,10 @@ class RemoteScript:
     def of(cls, script: Script) -> "RemoteScript":
         return cls(replace(script, workspace=script.workspace.packed(), threads=None))
 
-    def __call__(self, task: Task, cancelled: Cancelled) -> RunOutput:
+    def __call__(self, task: Task, monitor: Monitor) -> RunOutput:
         with tempfile.TemporaryDirectory(dir=scratch_folder()) as name:
             folder = Path(name).resolve()
-            output = replace(self.script, folder=folder, pool=device_pool())(task, cancelled)
+            output = replace(self.script, folder=folder, pool=device_pool())(task, monitor)
             try:
                 return Shipment(**vars(output), files=listing(folder).packed())
             except InputError:

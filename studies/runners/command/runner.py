@@ -1,12 +1,14 @@
 """From a spec's command to its runner, refusing what can be refused before any trial."""
 
+import hashlib
+import json
 import os
 import re
 import shutil
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from threading import Event
@@ -16,11 +18,11 @@ from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
 from halfstep.studies.runners.code import Outputs, PortableRunner, RunOutput
 from halfstep.studies.runners.command.script import PLACEHOLDERS, Script, cleared_trial_dir
-from halfstep.studies.runners.command.workspace import Workspace, survey
+from halfstep.studies.runners.command.workspace import Workspace, source_files, survey
 from halfstep.studies.runners.devices import DevicePool, visible_devices
-from halfstep.studies.runners.interface import Cancelled, Results, Work
+from halfstep.studies.runners.interface import Monitor, Work
 from halfstep.studies.runners.site import Site
-from halfstep.studies.search.tasks import Task
+from halfstep.studies.search.tasks import Task, Traits
 from halfstep.studies.settings.code import Command, Launch
 from halfstep.studies.spec import Spec
 
@@ -43,20 +45,27 @@ class CommandRunner(PortableRunner):
             threads=max((os.cpu_count() or 1) // width, 1) if width > 1 else None,
         )
         super().__init__(self._script, spec, site)
-        # A step size that would show in any printed loss; a command without one gets less doubt.
-        self._telling = 1e6 if command.uses("step_size") else 0.05
-        self._outcomes: dict[float, tuple[object, ...]] = {}
+
+    @property
+    def traits(self) -> Traits:
+        return replace(super().traits, may_drop_step_size=True)
+
+    @property
+    def source(self) -> str:
+        command, digest = self._script.command, hashlib.sha256()
+        digest.update(json.dumps([command.argv, command.env]).encode())
+        for path in source_files(self._script.workspace, command.words):
+            digest.update(path.read_bytes())
+        return digest.hexdigest()
 
     def variant(self, spec: Spec, site: Site) -> Self:
         return type(self)(spec, site)
 
-    def outputs(self, tasks: Sequence[Task], cancelled: Cancelled) -> Outputs:
+    def outputs(self, tasks: Sequence[Task], monitor: Monitor) -> Outputs:
         closed, pool = Event(), ThreadPoolExecutor(self._width)
+        watched = replace(monitor, cancelled=lambda: closed.is_set() or monitor.cancelled())
         try:
-            futures = {
-                pool.submit(self._script, task, lambda: closed.is_set() or cancelled()): task
-                for task in tasks
-            }
+            futures = {pool.submit(self._script, task, watched): task for task in tasks}
             for future in as_completed(futures):
                 yield futures[future], future.result()
         finally:
@@ -75,24 +84,6 @@ class CommandRunner(PortableRunner):
         if isinstance(output, Shipment) and self.site.folder:
             cleared_trial_dir(self.site.folder, task.number)
             output.files.write(self.site.folder)
-
-    def run(self, tasks: Sequence[Task], cancelled: Cancelled = lambda: False) -> Results:
-        with closing(super().run(tasks, cancelled)) as results:
-            for task, losses in results:
-                yield task, losses
-                if not task.max_losses and losses.ending != "failed":
-                    self._outcomes[task.step_size] = losses.ending, losses.mean, losses.final
-                    self._refuse_indifference()
-
-    def _refuse_indifference(self) -> None:
-        """The search spots a loss that falls regardless; this spots one that stands still."""
-        low, high = min(self._outcomes), max(self._outcomes)
-        (ending, *_), *others = set(self._outcomes.values())
-        if low <= 1e-3 and high >= self._telling and ending == "complete" and not others:
-            raise InputError(
-                f"the loss ignores the step size: it was the same from {low:.2g} to {high:.2g}. "
-                "Check that the step size reaches the optimizer"
-            )
 
 
 def _permitted(asked: Command, site: Site) -> Command:

@@ -14,11 +14,10 @@ from pathlib import Path
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.runners.code import RunOutput
-from halfstep.studies.runners.command.labels import Rank
 from halfstep.studies.runners.command.output import LossReader
 from halfstep.studies.runners.command.workspace import Workspace
 from halfstep.studies.runners.devices import DevicePool
-from halfstep.studies.runners.interface import Cancelled
+from halfstep.studies.runners.interface import Cancelled, Monitor
 from halfstep.studies.runners.log import Log, log_path
 from halfstep.studies.runners.process import started
 from halfstep.studies.search.tasks import Task
@@ -28,10 +27,6 @@ PLACEHOLDERS = ("step_size", "seed", "steps", "trial_dir", "device")
 SECRETS = ("HALFSTEP_TOKEN", "HALFSTEP_DATABASE_URL")
 
 _PLACEHOLDER = re.compile(rf"\{{({'|'.join(PLACEHOLDERS)})\}}")
-_SCORE = re.compile(
-    r"(?<![a-z])(acc|accuracy|auc|auroc|f1|r2|m?iou|map|bleu|reward|score)(?![a-z])(?!.*loss)",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -45,12 +40,11 @@ class Script:
     threads: int | None = None
     """One trial's share of the cores, when several run at once."""
 
-    @property
-    def takes_steps(self) -> bool:
-        return self.command.uses("steps")
+    def takes(self, name: str) -> bool:
+        return self.command.uses(name)
 
-    def __call__(self, task: Task, cancelled: Cancelled) -> RunOutput:
-        reader = LossReader(task, self.command.metric, maximize=self.command.maximize)
+    def __call__(self, task: Task, monitor: Monitor) -> RunOutput:
+        reader, cancelled = LossReader(task, self.command.ranked_by, monitor), monitor.cancelled
         with ExitStack() as stack:
             folder = self.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
             device = stack.enter_context(self.pool.take(cancelled)) if self.pool else None
@@ -89,7 +83,7 @@ class Script:
                     return "cancelled"
                 if time.monotonic() > deadline and program.process.returncode is None:
                     return f"timed out after {self.command.timeout:g} s"
-        reader.feed(b"\n")
+        reader.close()
         return _exit_failure(program.process.returncode)
 
     def _filled(self, word: str, values: dict[str, str], cwd: Path) -> str:
@@ -116,9 +110,9 @@ class Script:
         return env | {f"HALFSTEP_{name.upper()}": value for name, value in values.items()}
 
     def _conclude(self, reader: LossReader, failure: str | None, lines: list[str]) -> RunOutput:
-        silent = not failure and not reader.label
+        silent = not failure and reader.missing is not None
         if silent:
-            failure = _no_loss(self.command.metric)
+            failure = reader.missing
         elif failure and lines:
             failure = f"{failure}, after printing: {lines[-1].strip()}"
         shown = "\n  ".join(["Its last lines:", *lines]) if lines else "It printed nothing."
@@ -127,10 +121,7 @@ class Script:
         return RunOutput(reader.stream.losses(failure), shown, silent, tuple(self._notes(reader)))
 
     def _notes(self, reader: LossReader) -> Iterator[str]:
-        if (label := reader.label) and label.rank > Rank.TRAINING_LOSS:
-            yield f"The loss was read from {label.name}; name another with --metric."
-        if _SCORE.search(self.command.metric or "") and not self.command.maximize:
-            yield f"Lower {self.command.metric} was taken for better; --maximize turns that round."
+        yield from reader.notes()
         if changed := self.workspace.changed():
             yield (
                 f"{', '.join(map(str, changed[:3]))} changed in the working folder during the "
@@ -167,9 +158,3 @@ def _exit_failure(status: int) -> str | None:
     if status < 0:
         return f"the command was ended by signal {-status} ({signal.strsignal(-status)})"
     return f"the command exited with status {status}" if status else None
-
-
-def _no_loss(metric: str | None) -> str:
-    if metric:
-        return f"the command printed no number after {metric!r}"
-    return "the command printed no loss: have it print one, as in loss=0.25, or pass --metric NAME"

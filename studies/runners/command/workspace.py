@@ -87,6 +87,15 @@ def survey(
     return lister.workspace
 
 
+def source_files(workspace: Workspace, words: Iterable[str]) -> list[Path]:
+    """The code and settings in a working folder, and those that a command's `words` name."""
+    root = workspace.root
+    named = (root / word.rpartition("=")[2] for word in words if len(word) < 200)
+    listed = (root / at for at in workspace.files if at.suffix in SOURCE_SUFFIXES)
+    found = {*listed, *(path for path in named if path.suffix in {*SOURCE_SUFFIXES, ".json"})}
+    return sorted(path for path in found if path.is_file())
+
+
 def listing(root: Path) -> Workspace:
     """List `root` alone, within the same limits."""
     lister = _Lister(Workspace(root), (), ())

@@ -19,7 +19,7 @@ from halfstep.studies.spec import Spec
 def assert_edge(result, edge=EDGE):
     assert result.outcome == "edge_found"
     assert result.largest_stable <= edge * 1.02
-    assert edge * 0.98 <= result.gamma_div <= edge * 1.3
+    assert edge * 0.98 <= result.gamma_div <= edge * 2
     assert edge / 50 < result.recommended <= result.gamma_div / 2
 
 
@@ -30,7 +30,7 @@ def assert_edge(result, edge=EDGE):
         "report(list(descend())[19::20])",
         "report(list(descend())[-1:])",
         "report(0.0123 + loss for loss in descend(x=0.01))",
-        "for loss in descend(): print(f'loss: {loss:.4f} - val_loss: {lr}')",
+        "for loss in descend(): print(f'loss: {loss:.4f} - val_loss: {loss + 1:.4f}')",
     ],
     ids=["each step", "each epoch", "final only", "fine-tuning", "four decimals"],
 )
@@ -43,9 +43,12 @@ def test_a_score_is_maximized(project):
     assert_edge(project.tune(body, metric="reward", maximize=True))
 
 
-def test_a_score_that_was_not_maximized_is_pointed_out(project):
-    result = project.tune("for loss in descend(): print(f'val_acc={loss}')", metric="val_acc")
-    assert any("--maximize" in note for note in result.notes)
+def test_an_accuracy_is_maximized_unasked_and_keeps_its_name_and_sign(project):
+    body = "for loss in descend(): print(f'loss={loss} val_acc={71 - loss}')"
+    result = project.tune(body, metric="val_acc")
+    assert_edge(result)
+    assert (result.score.name, result.score.maximize) == ("val_acc", True)
+    assert result.score.at_recommended == pytest.approx(71)
 
 
 def test_values_arrive_as_arguments_and_as_variables_with_no_shell_between(project, monkeypatch):
@@ -113,9 +116,9 @@ def test_a_crash_after_a_blow_up_is_divergence(project, last):
     assert "failed" not in {trial.verdict for trial in result.history}
 
 
-def test_a_crash_with_no_evidence_is_never_divergence(project):
+def test_crashes_that_persist_mark_the_edge_and_show_the_error(project):
     result = project.tune("assert lr < 0.05\nreport(descend())")
-    assert result.gamma_div is None
+    assert_edge(result, 0.05)
     assert "AssertionError" in " ".join(result.notes)
 
 
@@ -159,8 +162,8 @@ def test_the_budget_ends_a_running_trial(project):
 
 
 def test_max_trials_returns_the_bracket_so_far(project):
-    result = project.tune(spec={"search": {"name": "edge", "max_trials": 6, "start": 0.05}})
-    assert (result.trials, result.complete) == (6, False)
+    result = project.tune(spec={"search": {"name": "edge", "max_trials": 5, "start": 0.06}})
+    assert (result.trials, result.complete) == (5, False)
     assert result.largest_stable < EDGE < result.gamma_div
 
 

@@ -44,7 +44,7 @@ class Trainer:
 )
 def test_losses_may_be_yielded_or_returned(train):
     result = tune(train)
-    assert result.largest_stable <= 0.2 <= result.gamma_div <= 0.25
+    assert result.largest_stable <= 0.2 <= result.gamma_div <= 0.4
     assert result.recommended <= result.gamma_div / 2
 
 
@@ -56,7 +56,7 @@ def test_seed_and_steps_go_to_a_function_that_names_them():
         noise = np.random.default_rng(seed).normal(0, 1e-3, steps)
         return noise + list(descend(step_size, steps))
 
-    assert tune(train, steps=150, seed=5).outcome == "edge_found"
+    assert tune(train, steps=150, seed=5, search={"thorough": True}).outcome == "edge_found"
     assert seen == {(5, 150), (6, 150), (7, 150)}
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from halfstep.studies.runners.command.output import LossReader
 from halfstep.studies.search.tasks import Task
+from halfstep.studies.settings.code import Metric
 
 CAPTURED = Path(__file__).parent / "captured"
 RECORDED = json.loads((CAPTURED / "losses.json").read_text())
@@ -16,10 +17,10 @@ RECORDED = json.loads((CAPTURED / "losses.json").read_text())
 
 def read(output, metric=None, *, chunk=10**9, ceiling=None):
     data = output.encode() if isinstance(output, str) else output
-    reader = LossReader(Task(0, 0.1, 0, 100, ceiling), metric)
+    reader = LossReader(Task(0, 0.1, 0, 100, ceiling), Metric(metric))
     for start in range(0, len(data), chunk):
         reader.feed(data[start : start + chunk])
-    reader.feed(b"\n")
+    reader.close()
     return reader.stream.losses()
 
 
@@ -54,8 +55,11 @@ def test_any_printed_float_is_read_back(value, form):
     "line",
     ["loss=nan", "loss=inf", "loss: -inf", '{"loss": NaN}', "loss=tensor(nan)", "Loss is Infinity"],
 )
-def test_a_loss_that_is_not_finite_ends_the_run(line):
-    assert read(f"loss=1\n{line}\nloss=0.5").ending == "not_finite"
+def test_a_loss_that_is_not_finite_ends_the_run_unless_it_is_one_bad_batch(line):
+    assert read(f"loss=1\n{line}").ending == "not_finite"
+    assert read(f"loss=1\n{line}\n{line}\nloss=0.5").ending == "not_finite"
+    skipped = read(f"loss=1\n{line}\nloss=0.5")
+    assert (skipped.ending, skipped.steps, skipped.final) == ("complete", 3, 0.5)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +135,11 @@ def test_other_numbers_are_no_loss(output):
 def test_a_metric_is_matched_as_a_whole_name(metric, expected):
     line = "val_acc=0.6 acc=0.7 acc5=0.8 loss=0.4 val_loss=0.9 top-1 (%): 55.5, f1 score 0.1"
     losses = read(line, metric)
-    assert (losses.count, losses.final) == (1, expected)
+    assert (losses.final, losses.score.count, losses.score.shown(losses.score.final)) == (
+        0.4,
+        1,
+        expected,
+    )
 
 
 def test_a_summary_does_not_enter_the_steps_losses():

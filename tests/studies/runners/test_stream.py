@@ -8,19 +8,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from halfstep.studies.analysis.losses import summarise
-from halfstep.studies.runners.stream import KEPT, LossStream
+from halfstep.studies.runners.series import KEPT
+from halfstep.studies.runners.stream import LossStream
 from halfstep.studies.search.tasks import Task
+from halfstep.studies.settings.code import Metric
 
 TASK = Task(0, 0.1, 0, 100)
 
 
-def streamed(values, task=TASK, **options):
-    stream = LossStream(task, **options)
-    stream.extend(values)
+def streamed(values, task=TASK, **metric):
+    stream = LossStream(task, Metric(**metric))
+    all(map(stream.add, values))
     return stream
 
 
-@given(st.lists(st.floats(-1e300, 1e300) | st.just(math.nan), max_size=50))
+@given(st.lists(st.floats(-1e300, 1e300).filter(bool), max_size=50))
 def test_a_short_stream_is_summarised_exactly(values):
     assert streamed(values).losses() == summarise(range(1, len(values) + 1), values)
 

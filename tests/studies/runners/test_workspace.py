@@ -30,7 +30,7 @@ def test_a_script_that_resumes_gets_the_right_edge_and_harms_nothing(project, ow
         (project.path / "model.pt").write_text(own)
     before = contents(project.path)
     result = project.tune(body)
-    assert result.largest_stable <= EDGE <= result.gamma_div <= 1.25 * EDGE
+    assert result.largest_stable <= EDGE <= result.gamma_div <= 2 * EDGE
     assert result.loss.start == pytest.approx(45 if own else 5)
     assert contents(project.path) == before
     assert not list(project.job.glob("scratch*"))

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from halfstep.optimizers.batches import Batches
 from halfstep.optimizers.errors import InputError
 from halfstep.studies import tune
-from halfstep.studies.runners.builtin import lockstep
 from halfstep.studies.runners.builtin.meter import checkpoints
 from halfstep.studies.runners.builtin.single_run import run_once
+from halfstep.studies.runners.interface import Monitor
 from halfstep.studies.search.tasks import Task
 
 UNIT = {"name": "quadratic", "eigenvalues": [1]}
@@ -48,7 +48,9 @@ def test_losses_follow_the_closed_form():
     losses = one(runner(UNIT), 0.001)
     assert (losses.ending, losses.start, losses.steps) == ("complete", 0.5, 1000)
     steps, values = np.array(losses.curve).T
-    assert values == pytest.approx(0.999 ** (2 * steps) / 2)
+    # Each point is the mean of a stretch.
+    assert values == pytest.approx(0.999 ** (2 * steps) / 2, rel=5e-3)
+    assert losses.final == pytest.approx(0.999**2000 / 2)
 
 
 def test_a_lane_leaves_at_its_ceiling_or_when_it_overflows():
@@ -59,17 +61,15 @@ def test_a_lane_leaves_at_its_ceiling_or_when_it_overflows():
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "polyak", {"name": "momentum", "average": True}])
-@pytest.mark.parametrize("room", [2**28, 0])
-def test_a_survivor_goes_on_as_if_it_had_never_stopped(optimizer, room, monkeypatch):
-    monkeypatch.setattr(lockstep, "MOST_PAUSED_BYTES", room)
+def test_a_lane_goes_on_unchanged_when_its_neighbour_is_pruned(optimizer):
     lanes = runner(*PROBLEMS["logistic"], optimizer=optimizer, batch_size=7, steps=300)
+    tasks = [Task(k, size, 0, 300, checkpoints=(30, 90)) for k, size in enumerate([0.1, 0.2])]
+    monitor = Monitor(report=lambda task, losses: task.number == 0 or losses.steps < 90)
+    ended = {task.number: losses for task, losses in lanes.run(tasks, monitor)}
+    assert (ended[1].ending, ended[1].steps) == ("pruned", 90)
     straight = one(lanes, 0.1)
-    for steps in 11, 90:
-        list(lanes.run([Task(0, 0.1, 0, steps), Task(1, 0.2, 0, steps)]))
-    resumed = one(lanes, 0.1)
-    assert resumed.count == straight.count
-    for field in "final", "mean", "tail", "scatter":
-        assert getattr(resumed, field) == pytest.approx(getattr(straight, field), rel=1e-10)
+    for field in "count", "final", "mean", "tail", "scatter":
+        assert getattr(ended[0], field) == pytest.approx(getattr(straight, field), rel=1e-10)
 
 
 def test_a_seed_changes_the_mini_batches_and_nothing_else():
@@ -82,7 +82,7 @@ def test_a_seed_changes_the_mini_batches_and_nothing_else():
 
 def test_on_much_data_the_ends_are_exact_and_the_losses_between_are_close():
     lanes = runner("logistic", table("sign", rows=60_000), batch_size=16, steps=200)
-    assert lanes.portable._meter._sample is not None
+    assert lanes.lockstep.meter._sample is not None
     losses, trace = one(lanes, 0.1), run_once(lanes, 0.1).trace
     assert [losses.start, losses.final] == pytest.approx([np.log(2), trace.loss[-1]], rel=1e-12)
     shared = {step: loss for step, loss in losses.curve if step in trace.step}
@@ -99,7 +99,9 @@ def test_a_sampled_loss_stays_in_proportion_far_below_the_start():
     features, target = table("number", rows=60_000)
     data = features, 100 + 30 * features[:, 0] + target / 10
     lanes, short = (runner("mlp", data, batch_size=16, steps=steps) for steps in (900, 300))
-    assert one(lanes, 1e-4, steps=300).final == pytest.approx(one(short, 1e-4).final, rel=0.2)
+    task, stop = Task(0, 1e-4, 0, 900, checkpoints=(300,)), Monitor(report=lambda *_: False)
+    [(_, so_far)] = lanes.run([task], stop)
+    assert so_far.final == pytest.approx(one(short, 1e-4).final, rel=0.2)
 
 
 @pytest.mark.parametrize("name", ["formula", "softmax, sparse", "least_squares, penalised"])
@@ -107,9 +109,10 @@ def test_the_portable_part_survives_pickling_and_can_be_cancelled(name):
     lanes = runner(*PROBLEMS[name], steps=30)
     tasks = [Task(0, 0.01, 0, 30)]
     expected = list(lanes.run(tasks))
-    portable = pickle.loads(pickle.dumps(lanes.portable))
-    assert portable(tasks, lambda: False) == expected
-    assert portable(tasks, lambda: True) == []
+    portable = pickle.loads(pickle.dumps(lanes.lockstep))
+    assert portable(tasks, Monitor()) == expected
+    [(_, cancelled)] = portable(tasks, Monitor(cancelled=lambda: True))
+    assert (cancelled.ending, cancelled.steps) == ("abandoned", 0)
 
 
 @pytest.mark.parametrize(("optimizer", "binding", "idle"), [("polyak", 0.1, 0.6), ("armijo", 1, 3)])
@@ -193,8 +196,7 @@ def test_the_held_out_loss_is_on_other_rows_and_has_no_penalty():
     problem = {"name": "least_squares", "intercept": False, "l2": 0.01}
     lanes = runner(problem, (features, target), validation=0.25)
     assert np.count_nonzero(run_once(lanes, 1.0).x) == 30
-    assert lanes.held_out_loss(1.0) == pytest.approx(0.5)
-    assert lanes.held_out_loss(1e6) is None
+    assert one(lanes, 1.0).score.tail == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(("problem", "data"), [("rosenbrock", None), ("logistic", table("sign"))])

@@ -10,7 +10,7 @@ from scipy import optimize
 
 def test_the_parabola_is_what_one_step_gains():
     problem = {"name": "quadratic", "eigenvalues": [1, 4], "x0": [3, 1]}
-    curve = runner(problem).details()["parabola"]
+    curve = runner(problem).details(None)["parabola"]
     assert curve["gamma_opt"] == pytest.approx(13 / 25)
     for size, gain in zip(curve["step_size"], curve["progress"], strict=True):
         assert gain == pytest.approx(10 - (3 - 3 * size) ** 2 - (1 - 4 * size) ** 2)
@@ -23,7 +23,7 @@ def test_the_parabola_of_a_model_uses_its_solution_and_its_batches(batch_size):
     solution = optimize.minimize(lambda x: np.logaddexp(0, -rows @ x).mean(), np.zeros(5)).x
     gradients = -rows / 2
     square = (gradients**2).sum(axis=1).mean() if batch_size else sum(gradients.mean(axis=0) ** 2)
-    curve = runner("logistic", (features, target), batch_size=batch_size).details()["parabola"]
+    curve = runner("logistic", (features, target), batch_size=batch_size).details(None)["parabola"]
     assert curve["gamma_opt"] == pytest.approx(
         -gradients.mean(axis=0) @ solution / square, rel=1e-3
     )
@@ -31,9 +31,9 @@ def test_the_parabola_of_a_model_uses_its_solution_and_its_batches(batch_size):
 
 def test_there_is_no_parabola_without_a_solution():
     features, _ = table("sign")
-    assert "parabola" not in runner("logistic", (features, np.sign(features[:, 0]))).details()
-    assert "parabola" not in runner({"name": "quadratic", "x0": [0, 0]}).details()
-    assert "parabola" not in runner("quadratic", constraint="simplex").details()
+    assert "parabola" not in runner("logistic", (features, np.sign(features[:, 0]))).details(None)
+    assert "parabola" not in runner({"name": "quadratic", "x0": [0, 0]}).details(None)
+    assert "parabola" not in runner("quadratic", constraint="simplex").details(None)
 
 
 def test_the_map_holds_the_path_and_the_loss():

@@ -103,7 +103,7 @@ def test_a_command_needs_no_shared_disk_and_its_logs_and_outputs_come_back(share
     job = tmp_path / "job"
     context = Context(folder=job, cluster=shared.address, on_progress=remove_the_original)
     result = execute(spec, context)
-    assert result.largest_stable <= EDGE <= result.gamma_div <= 1.25 * EDGE
+    assert result.largest_stable <= EDGE <= result.gamma_div <= 2 * EDGE
     assert (job / "logs/0.log").read_text().startswith("loss=5.0\n")
     assert (job / "trials/0/model.pt").read_text().startswith(str(shared.folder))
 

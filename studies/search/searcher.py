@@ -1,0 +1,113 @@
+"""A whole search: Optuna's samplers draw each step size, and its pruners stop runs."""
+
+from optuna.distributions import FloatDistribution
+from optuna.trial import Trial
+
+from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.search.draws import Draws
+from halfstep.studies.search.edge import EdgeSearch
+from halfstep.studies.search.ledger import Entry, Ledger
+from halfstep.studies.search.opening import first_round
+from halfstep.studies.search.plan import Proposal
+from halfstep.studies.search.probes import broken, probes
+from halfstep.studies.search.pruners import LOSSES, EdgePruner
+from halfstep.studies.search.samplers import EdgeSampler, quiet_study
+from halfstep.studies.search.settings import Edge, Hyperband
+from halfstep.studies.search.tasks import Task
+
+
+class Searcher:
+    """Goes on from whatever trials the ledger holds, as it would have had it run them itself."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._sampler = EdgeSampler()
+        self._study = quiet_study(self._sampler)
+        self._study.pruner = EdgePruner(ledger.evidence)
+        self._space = FloatDistribution(*ledger.plan.search.bounds, log=True)
+        self._trials: dict[int, Trial] = {}
+        self._draws: Draws | None = None
+        self._draw()
+
+    def propose(self) -> list[Proposal]:
+        """The next round; none when the search is done."""
+        ledger = self._ledger
+        if broken(ledger):
+            return []
+        if needed := probes(ledger) if ledger.entries else first_round(ledger.plan):
+            return needed
+        if again := _current_again(ledger):
+            return again
+        self._draw()
+        if self._draws and (drawn := self._draws.next_round()):
+            return drawn
+        # Hyperband's rungs are shares of a full run, so until there is one, look for it.
+        waiting = isinstance(ledger.plan.search, Hyperband) and not self._draws
+        return EdgeSearch(ledger).next_round() if ledger.plan.search.refine or waiting else []
+
+    def begin(self, proposals: list[Proposal]) -> list[Task]:
+        """Enter a round's trials in the ledger."""
+        ledger, plan = self._ledger, self._ledger.plan
+        pruner = self._study.pruner = EdgePruner(ledger.evidence)
+        tasks = []
+        for proposal in proposals:
+            checkpoints: tuple[int, ...] = ()
+            if proposal.bracket is not None and self._draws and self._draws.hyperband:
+                checkpoints = self._draws.hyperband.checkpoints(proposal.bracket)
+            elif proposal.prunable and ledger.length:
+                checkpoints = pruner.checkpoints(ledger.length)
+            step_size = proposal.step_size
+            if not (self._draws and proposal in self._draws):
+                step_size = self._ask(len(ledger.entries), proposal).params["step_size"]
+            task = Task(
+                len(ledger.entries),
+                step_size,
+                seed=plan.seed if proposal.seed is None else proposal.seed,
+                steps=plan.steps,
+                ceiling=None if proposal.probes else ledger.evidence.ceiling(step_size),
+                max_losses=proposal.max_losses,
+                checkpoints=checkpoints,
+                judged_by=ledger.judged_by,
+                current=plan.traits.current,
+            )
+            ledger.entries.append(Entry(proposal, task))
+            tasks.append(task)
+        return tasks
+
+    def goes_on(self, entry: Entry, losses: Losses) -> bool:
+        """Report a trial's losses for each checkpoint that it has newly passed."""
+        passed = sum(checkpoint <= losses.steps for checkpoint in entry.task.checkpoints)
+        value = (losses.score if losses.score and losses.score.count else losses).tail
+        while losses.count and len(entry.reports) < passed:
+            entry.reports.append(value)
+            if self._prunes(entry, losses):
+                return False
+        return True
+
+    def _prunes(self, entry: Entry, losses: Losses) -> bool:
+        number, rung, value = entry.task.number, len(entry.reports) - 1, entry.reports[-1]
+        if entry.proposal.bracket is not None and self._draws:
+            return self._draws.outranked(entry.proposal, rung, value)
+        trial = self._trials.get(number) or self._ask(number, entry.proposal)
+        trial.report(value, entry.task.checkpoints[rung])
+        trial.set_user_attr(LOSSES, losses)
+        return trial.should_prune()
+
+    def _ask(self, number: int, proposal: Proposal) -> Trial:
+        self._sampler.proposal = proposal
+        self._trials[number] = self._study.ask({"step_size": self._space})
+        return self._trials[number]
+
+    def _draw(self) -> None:
+        search, length = self._ledger.plan.search, self._ledger.length
+        ready = length if isinstance(search, Hyperband) else not isinstance(search, Edge)
+        if ready and self._draws is None:
+            self._draws = Draws(self._ledger)
+
+
+def _current_again(ledger: Ledger) -> list[Proposal]:
+    """The answer is compared with the current step size, so one failure must not lose it."""
+    current, evidence = ledger.plan.current, ledger.evidence
+    runs = [run for run in evidence.runs if run.step_size == current and run.primary]
+    failed = len(runs) == 1 and runs[0] in evidence.failed
+    return [Proposal("search", current)] if current and failed else []
