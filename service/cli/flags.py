@@ -75,9 +75,13 @@ TABLE = _section(
 )
 OPTIMIZER, OPTIMIZERS, STEP_SIZE, *TRAINING = _section(
     "Training",
-    ("--optimizer", "optimizer", "gd (the default), momentum, rmsprop, adam, ...", _NAME),
+    ("--optimizer", "optimizer", "gd (the default), momentum, adam, adamw, fista, ...", _NAME),
     ("--optimizers", "optimizers", "What to compare; else all that apply.", _LIST),
     ("--step-size", "optimizer.step_size", "The step size γ.", _NUMBER),
+    ("--decay", "optimizer.decay", "How the step size falls, such as cosine.", _NAME),
+    ("--clip-norm", "optimizer.clip_norm", "Clip the gradient to this norm.", _NUMBER),
+    ("--weight-decay", "optimizer.weight_decay", "The weight decay of adamw.", _NUMBER),
+    ("--validation", "validation", "The share of a table's rows to hold out.", _NUMBER),
     ("--steps", "steps", "Steps of each run: 1,000, or for your own code its own.", _COUNT),
     ("--batch-size", "batch_size", "Rows to a step; else all.", _COUNT),
     ("--seed", "seed", "The seed of all randomness.", _COUNT),

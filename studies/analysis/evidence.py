@@ -4,7 +4,6 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
 
 from halfstep.studies.analysis.baseline import CLEAR, ROUNDING, fell
 from halfstep.studies.analysis.losses import TAIL_SHARE, Losses
@@ -107,7 +106,9 @@ class Evidence:
     @cached_property
     def reach(self) -> float:
         """Where to stop looking for an edge, if the largest stable run is still about the best."""
-        if self.edge or not self.leader or not self.near_best(self.stable[-1]):
+        if self.edge or not self.leader or not self.best:
+            return math.inf
+        if self.stable[-1].progress < self.best.progress * (1 - NEAR_BEST):
             return math.inf
         soonest = min(filter(self.near_best, self.stable), key=lambda r: (not r.calm, r.arrival))
         return REACH * max(soonest.step_size, self.leader.step_size)

@@ -23,7 +23,8 @@ GIVEN_UP = 0.1
 """The share of a smaller step size's progress that a collapsed run lacks."""
 SLIGHT = 0.1
 """Progress below this share of the best may be chance: a run that lacks it has not diverged."""
-NEAR = 16
+NEAR = 20
+"""A step size within this factor below another shows what that one can reach."""
 PERSISTENT = 16
 """Crashes that reach from one step size to this many times it do not come by chance."""
 
@@ -123,7 +124,8 @@ def _blew_up(run: Run, smaller: Run | None) -> bool:
         return True
     if losses.zero_from is not None and smaller and run.step_size <= NEAR * smaller.step_size:
         # A sudden 0 is how some trainers log a NaN. A true one is neared by smaller step sizes too.
-        return abs(smaller.end) > abs(losses.zero_from or run.baseline.value) / 100
+        height = min(abs(losses.zero_from or math.inf), abs(run.baseline.value))
+        return abs(smaller.end) > height / 100
     if smaller is None or not losses.count or losses.ending not in ("stopped", "failed"):
         return False
     guarded = losses.ending == "failed" and losses.final == losses.peak
@@ -152,6 +154,6 @@ def _collapsed(end: float, run: Run, smaller: Run) -> bool:
 
 
 def _deficit(end: float, run: Run, smaller: Run) -> float:
-    """The progress of `smaller` that such an `end` lacks, and that a worse start does not explain."""
+    """The progress of `smaller` that such an `end` lacks, less what a worse start explains."""
     unlucky = max(run.handicap - smaller.handicap, 0.0)
     return smaller.progress - (run.baseline.value - end) - unlucky

@@ -98,7 +98,7 @@ def _edge(result: StudyResult) -> Iterator[Fact]:
         label = EDGE_LABELS[result.cause] + " about" * result.approximate
         detail = f"stable at {number(stable)}" if stable else "nothing below was stable"
         if result.recommended:
-            detail = f"{edge / result.recommended:,.3g} times the answer; {detail}"
+            detail = f"{number(round(edge / result.recommended, 1), 5)} times the answer; {detail}"
         yield Fact(label=label, value=number(edge), detail=detail)
     elif result.outcome == "no_edge":
         yield Fact(label="Edge", value="none found", detail=f"stable up to {number(stable)}")

@@ -1,6 +1,7 @@
 """One series of a run's numbers, taken one at a time in bounded memory."""
 
 import math
+from array import array
 from dataclasses import replace
 
 import numpy as np
@@ -28,7 +29,7 @@ class Series:
         """The latest finite value."""
         self._finite = self._skipped = 0
         self._head: list[float] = []
-        self._blocks: list[float] = []
+        self._blocks = array("d")
         self._size, self._partial = 1, 0.0
         self._zeros, self._before_zero = 0, 0.0
 
@@ -62,9 +63,12 @@ class Series:
         if (self._skipped and not under_way) or skipped > max(MOST_SKIPPED * self.count, 2):
             ending = "not_finite"
         at = np.arange(1, len(self._blocks) + 1) * self._size
-        values = self._blocks
+        values = np.array(self._blocks)
         if rest := self._finite % self._size:
-            at, values = np.append(at, self._finite), [*values, self._partial * (self._size / rest)]
+            at, values = (
+                np.append(at, self._finite),
+                np.append(values, self._partial * (self._size / rest)),
+            )
         found = summarise(at * self._stride, values, ending=ending)
         found = replace(found, steps=self.steps, name=self.name, maximized=self.maximize)
         if not self._finite:
@@ -91,5 +95,5 @@ class Series:
         self._blocks.append(self._partial)
         self._partial = 0.0
         if len(self._blocks) == KEPT:
-            self._blocks = (np.reshape(self._blocks, (-1, 2)) / 2).sum(axis=1).tolist()
+            self._blocks = array("d", (np.reshape(self._blocks, (-1, 2)) / 2).sum(axis=1))
             self._size *= 2

@@ -10,22 +10,23 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from halfstep.studies.search.pruners import SHARES
 from halfstep.studies.analysis import misuse, valley
 from halfstep.studies.analysis.baseline import CLEAR
-from halfstep.studies.analysis.evidence import NEAR_BEST, SOON
+from halfstep.studies.analysis.evidence import NEAR_BEST
 from halfstep.studies.analysis.losses import HEAD
 from halfstep.studies.analysis.run import Run
 from halfstep.studies.results import Purpose
 from halfstep.studies.search.lattice import typed
 from halfstep.studies.search.ledger import Ledger
 from halfstep.studies.search.plan import Proposal
+from halfstep.studies.search.pruners import SHARES
 
 UP, DOWN = 1, -1
 TRIES = 2
 """Failed trials at one step size after which the search goes around it."""
 NEARBY = 8
 """Octaves from the origin within which strides stay short."""
+FAR = 256
 FLAT_FROM, FLAT_TO = 1e-5, 1e9
 """How far a search follows a loss that stands still."""
 WORTH_A_RUN = 0.05
@@ -74,7 +75,12 @@ class EdgeSearch:
     @property
     def recommendation_stands(self) -> bool:
         """Whether only the edge is left to find."""
-        return self.surrounded and not self._fresh([*self._walk(), *self._vertex()])
+        evidence = self.evidence
+        # Next to the edge, closing the bracket may yet find a better step size, or forbid this one.
+        inland = (
+            evidence.leader is evidence.choice and evidence.leader not in evidence.below_edge[-1:]
+        )
+        return inland and self.surrounded and not self._fresh([*self._walk(), *self._vertex()])
 
     def _stages(self) -> Iterator[tuple[Purpose, list[float]]]:
         if self.evidence.best is None:
@@ -206,7 +212,9 @@ class EdgeSearch:
             return []
         top, reach = evidence.stable[-1], math.inf if self.plan.traits.sharp else evidence.reach
         if top.step_size >= reach / 2:
-            return []
+            # One far run tells a method that never diverges from one with a distant edge.
+            tried = max([top.step_size, *self._settled]) > FAR * reach / 16
+            return [] if tried else [self.lattice.shift(reach, math.log2(FAR))]
         # A run that diverges is stopped early, so too high costs less than too low.
         further = self._beyond(UP, 4 if self._stops_early and evidence.near_best(top) else 2)
         last = self.lattice.shift(reach, 0) / 2 if math.isfinite(reach) else reach

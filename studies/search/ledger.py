@@ -28,6 +28,8 @@ class Entry:
     """None until it has ended."""
     reports: list[float] = field(default_factory=list)
     """What its pruner was told at each checkpoint so far."""
+    told_to_stop: bool = False
+    """Whether the last of those reports ended it."""
     first_verdict: Verdict | None = None
     asked: datetime = field(default_factory=datetime.now)
     told: datetime | None = None
@@ -57,7 +59,7 @@ class Ledger:
             self.__dict__.pop(derived, None)
 
     def _choose_series(self, losses: Losses) -> None:
-        """The score stands in for a training loss that is missing or, as a policy's, never falls."""
+        """The score stands in for a training loss that is missing or, as in RL, never falls."""
         idle = losses.tail >= losses.opening and losses.score is not None and fell(losses.score)
         if losses.held_out or (idle and not self.plan.traits.cheap and self.evidence.best is None):
             self.judged_by = "score"

@@ -57,7 +57,7 @@ class Plan:
 
     @property
     def cuts(self) -> int:
-        """How many of them may go into one gap: fewer than `width` take more rounds, but less work."""
+        """How many of them may go into one gap: fewer take more rounds, but less work."""
         return self.search.width or self.traits.cuts or self.width
 
     @property

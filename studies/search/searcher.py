@@ -78,11 +78,12 @@ class Searcher:
         """Report a trial's losses for each checkpoint that it has newly passed."""
         passed = sum(checkpoint <= losses.steps for checkpoint in entry.task.checkpoints)
         value = (losses.score if losses.score and losses.score.count else losses).tail
-        while losses.count and len(entry.reports) < passed:
+        while losses.count and not entry.told_to_stop and len(entry.reports) < passed:
             entry.reports.append(value)
             if self._prunes(entry, losses):
-                return False
-        return True
+                entry.told_to_stop = True
+        # A trial that is run again, after a kill, is stopped where it was before.
+        return not (entry.told_to_stop and passed >= len(entry.reports))
 
     def _prunes(self, entry: Entry, losses: Losses) -> bool:
         number, rung, value = entry.task.number, len(entry.reports) - 1, entry.reports[-1]

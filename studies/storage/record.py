@@ -20,13 +20,19 @@ def state_of(entry: Entry) -> dict[str, Any]:
         "task": vars(entry.task),
         "losses": losses and (asdict(losses) if losses.score else vars(losses)),
         "reports": list(entry.reports),
+        "told_to_stop": entry.told_to_stop,
     }
 
 
 def entry_of(state: dict[str, Any]) -> tuple[Entry, Losses | None]:
     """A stored entry, and its losses if it had ended."""
     task = Task(**_with_tuples(state["task"]))
-    entry = Entry(Proposal(**state["proposal"]), task, reports=state["reports"])
+    entry = Entry(
+        Proposal(**state["proposal"]),
+        task,
+        reports=state["reports"],
+        told_to_stop=state["told_to_stop"],
+    )
     return entry, _losses(state["losses"])
 
 

@@ -29,7 +29,7 @@ class Recorder:
         """Only stored trials of the same `origin` belong to this study."""
         self._store, self._name, self._ledger, self._origin = store, name, ledger, origin
         self._space = FloatDistribution(*ledger.plan.search.bounds, log=True)
-        self._saved: dict[int, tuple[Verdict | None, int]] = {}
+        self._saved: dict[int, tuple[object, ...]] = {}
 
     def restore(self) -> bool:
         """Put the stored trials in the ledger. False if they were another's, and were set aside."""
@@ -45,7 +45,8 @@ class Recorder:
             if losses:
                 self._ledger.record(number, losses)
                 entry.told = None
-            self._saved[number] = record["trial"]["verdict"], len(entry.reports)
+            shown = record["trial"]
+            self._saved[number] = (shown["verdict"], shown["cause"], len(entry.reports))
         return True
 
     @property
@@ -58,7 +59,10 @@ class Recorder:
         if self._store is None:
             return
         ledger = self._ledger
-        marks = {e.task.number: (ledger.verdict(e), len(e.reports)) for e in ledger.entries}
+        marks = {
+            e.task.number: (*(ledger.judgement(e) or (None, None)), len(e.reports))
+            for e in ledger.entries
+        }
         changed = [ledger.entries[n] for n, mark in marks.items() if self._saved.get(n) != mark]
         if changed or result:
             attributes = result.model_dump(mode="json", exclude={"details"}) if result else {}

@@ -17,6 +17,7 @@ from halfstep.studies.storage import optuna_rows as rows
 from halfstep.studies.storage.database import connect, engine_options
 from halfstep.studies.storage.optuna_rows import STUDIES, TRIAL_SYSTEM, TRIALS
 from halfstep.studies.storage.record import RECORD
+from halfstep.studies.storage.schema_check import check_schema
 
 if TYPE_CHECKING:
     from optuna.storages import RDBStorage
@@ -39,6 +40,7 @@ class TrialStore:
     def create(self) -> None:
         """Make the tables if they are missing. Only one process may do this at a time."""
         with self.engine.begin() as connection:
+            check_schema(connection)
             if sa.inspect(connection).has_table("alembic_version") and connection.scalar(
                 sa.text("SELECT count(*) FROM alembic_version")
             ):

@@ -31,8 +31,9 @@ def test_a_penalty_is_chosen_by_held_out_loss():
     settings = {"space": {"l2": [0, 0.5, 1000]}}
     result = tune({"problem": overfitting()}, hyperparameters=settings, validation=0.3)
     rows = result.details["settings"]
-    assert result.details["setting"] == {"l2": 0.5}
-    assert min(rows, key=lambda row: row["loss"])["setting"] == {"l2": 0}
+    held_out = {row["setting"]["l2"]: row["held_out_loss"] for row in rows}
+    assert held_out[result.details["setting"]["l2"]] == min(held_out.values()) < held_out[1000]
+    assert result.score.at_recommended == result.details["held_out_loss"]
 
 
 @pytest.mark.parametrize("sampler", ["tpe", "random"])

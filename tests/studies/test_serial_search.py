@@ -33,7 +33,7 @@ def test_the_edge_and_the_best_step_size_are_found_wherever_they_lie(exponent, o
     assert holds(result, best * 2**octaves)
     assert result.gamma_div <= 1.25 * result.largest_stable
     assert result.gamma_half in {trial.step_size for trial in result.history}
-    assert {t.seed for t in result.history if t.step_size == result.recommended} == {0, 1, 2}
+    assert "confirm" not in {trial.purpose for trial in result.history}
     least = min(train(size)[-1] for size in np.geomspace(best / 8, result.gamma_half))
     assert result.loss.at_recommended <= least + 0.02
     assert result.total_steps <= 13 * 100

@@ -88,7 +88,11 @@ class LaneRunner(Runner):
 
     def run_on(self, cluster: Cluster, tasks: Sequence[Task], monitor: Monitor) -> Results:
         # The spec alone cuts a round into groups, so that the cluster's size changes no answer.
-        count = self.spec.search.width or math.ceil(len(tasks) / self.traits.width)
+        # Trials that may be pruned stay together, or timing would decide which.
+        together = any(task.checkpoints for task in tasks)
+        count = self.spec.search.width or (
+            1 if together else math.ceil(len(tasks) / self.traits.width)
+        )
         groups = [tasks[first::count] for first in range(min(count, len(tasks)))]
         with closing(cluster.map(self.lockstep, groups, count, {}, monitor)) as results:
             for group, ended in results:

@@ -25,6 +25,7 @@ from halfstep.studies.runners.site import Site
 from halfstep.studies.search.tasks import Task, Traits
 from halfstep.studies.settings.code import Command, Launch
 from halfstep.studies.spec import Spec
+from halfstep.studies.storage.masking import secrets_of, without
 
 
 class CommandRunner(PortableRunner):
@@ -53,7 +54,9 @@ class CommandRunner(PortableRunner):
     @property
     def source(self) -> str:
         command, digest = self._script.command, hashlib.sha256()
-        digest.update(json.dumps([command.argv, command.env]).encode())
+        # A new token makes no other training.
+        given = command.model_dump(include={"argv", "env"})
+        digest.update(json.dumps(without(secrets_of(given), given)).encode())
         for path in source_files(self._script.workspace, command.words):
             digest.update(path.read_bytes())
         return digest.hexdigest()

@@ -22,6 +22,7 @@ from halfstep.studies.runners.log import Log, log_path
 from halfstep.studies.runners.process import started
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.settings.code import Command
+from halfstep.studies.storage.masking import secrets_of, without
 
 PLACEHOLDERS = ("step_size", "seed", "steps", "trial_dir", "device")
 SECRETS = ("HALFSTEP_TOKEN", "HALFSTEP_DATABASE_URL")
@@ -56,7 +57,8 @@ class Script:
             if not self.command.in_place:
                 cwd = stack.enter_context(self.workspace.copy(folder))
             failure = self._watch(values, cwd, reader, log, cancelled)
-        return self._conclude(reader, failure, log.last_lines())
+        lines = without(secrets_of(self.command.model_dump()), log.last_lines())
+        return self._conclude(reader, failure, lines)
 
     def _watch(
         self,

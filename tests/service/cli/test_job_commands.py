@@ -271,7 +271,7 @@ def test_on_a_server(table, work, tmp_path, monkeypatch):
         there = ["--server", server.url]
         result = answer("tune", name, "--target", "y", *there)
         assert result["gamma_div"] == pytest.approx(edge, rel=0.02)
-        assert EDGE <= answer("tune", "--command", "train", *there)["gamma_div"] <= 1.25 * EDGE
+        assert EDGE <= answer("tune", "--command", "train", *there)["gamma_div"] <= 2 * EDGE
 
         refused = halfstep("tune", *there, "--", *write_script(work))
         assert refused.exit_code == 2

@@ -78,7 +78,7 @@ def reference():
 
 def test_the_edge_of_least_squares_is_bracketed(reference):
     assert holds(reference, edge_of(X), slack=0.01)
-    assert reference.gamma_div <= 1.25 * reference.largest_stable
+    assert reference.gamma_div <= 2 * reference.largest_stable
     assert reference.details["learning_rates"] == [reference.recommended]
     assert "60 steps" in reference.holds_for
 

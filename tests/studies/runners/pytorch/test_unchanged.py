@@ -100,7 +100,7 @@ def test_a_part_trained_model_gets_the_same_trials_twice():
 def test_further_seeds_shuffle_differently():
     model = network()
     loader = shuffled(generator=torch.Generator())
-    result = tune_model(model, sgd(model), mse, loader, steps=40)
+    result = tune_model(model, sgd(model), mse, loader, steps=40, search={"thorough": True})
     assert len({t.loss for t in result.history if t.step_size == result.recommended}) == 3
 
 
