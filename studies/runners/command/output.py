@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import Path
 
 from halfstep.studies.runners.command.labels import LOSS_WORDS, Label, Rank, label_of
 from halfstep.studies.runners.interface import UNWATCHED, Monitor
@@ -68,6 +69,23 @@ class LossReader:
         self._drawn: dict[tuple[int, Label], tuple[float, set[str]]] = {}
         self._skipped = 0
         self._unfinished = b""
+        self._given: Series | None = None
+        self._folders: tuple[Path, ...] = ()
+
+    def use_training(self, series: Series) -> None:
+        """Take `series` as the training loss from now on, and read only the score."""
+        self._given = self.stream.training = series
+        self._training.clear()
+
+    def watch(self, *folders: Path) -> None:
+        """Read the logs that appear in these folders too. Call it before the program starts."""
+        self._folders = folders
+
+    @property
+    def reading(self) -> str:
+        """What is being read, as in `loss, and val_loss`."""
+        both = (self.stream.training, self.stream.score)
+        return ", and ".join(series.name for series in both if series.count)
 
     @property
     def missing(self) -> str | None:
@@ -88,7 +106,7 @@ class LossReader:
     def close(self) -> None:
         """Take the rest, once the program has ended."""
         self.feed(b"\n")
-        if self._skipped > 1:
+        if self._skipped > 1 and not self._given:
             self.stream.add(math.nan)
 
     def feed(self, chunk: bytes) -> bool:
@@ -113,7 +131,7 @@ class LossReader:
         self._skipped = 0 if training else self._skipped + bool(_LOST_GRADIENT.search(line))
         for label, value in scores if self._training or not self._metric.is_training_loss else ():
             self._add(self._scores, label, value, line)
-        for label, value in training:
+        for label, value in () if self._given else training:
             self._add(self._training, label, value, line)
         if loss := _likeliest(self._training):
             self.stream.training = self._training[loss]

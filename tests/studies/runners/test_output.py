@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from halfstep.studies.runners.command.output import LossReader
+from halfstep.studies.runners.series import Series
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.settings.code import Metric
 
@@ -192,3 +193,14 @@ def test_a_line_without_end_takes_bounded_memory(filler):
     tracemalloc.stop()
     assert losses.final == 0.4
     assert peak < 2**21
+
+
+def test_a_given_training_series_replaces_the_printed_one():
+    reader, given = LossReader(Task(0, 0.1, 0, 100, None)), Series()
+    reader.feed(b"loss=9\n")
+    reader.use_training(given)
+    given.add(0.4)
+    reader.feed(b"loss=8 val_loss=0.9\n")
+    losses = reader.stream.losses()
+    assert (losses.count, losses.final, losses.score.final) == (1, 0.4, 0.9)
+    assert reader.reading == "loss, and val_loss"
