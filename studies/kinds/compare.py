@@ -2,54 +2,20 @@
 
 import math
 from collections import Counter
-from typing import Any, Literal
-
-from pydantic import Field
 
 from halfstep.optimizers.catalog import OPTIMIZERS, Optimizer
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.landscape import landscape
-from halfstep.optimizers.results import Landscape, RunResult
-from halfstep.optimizers.settings import Record
+from halfstep.optimizers.results import RunResult
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.loop import run_study
-from halfstep.studies.results import Shown, StudyResult
+from halfstep.studies.kinds.compare_result import CompareResult, Contender
 from halfstep.studies.runners.builtin.runner import LaneRunner
 from halfstep.studies.runners.builtin.single_run import run_once
 
 TARGET = 1e-3
 """The finish line of the race: all but this share of the best progress."""
 SAME_LOSS = 1e-9
-
-
-class Contender(Record):
-    """One optimizer in a comparison. Without a step size to recommend, it has no run."""
-
-    label: str
-    optimizer: dict[str, Any]
-    step_size: float | None = Field(None, description="Tuned or given; null if it needs none.")
-    loss: float | None = Field(None, description="The final loss; null if it diverged.")
-    rank: int | None = Field(None, description="By final loss, then by steps to the target.")
-    rank_by_time: int | None = Field(None, description="By seconds to the target, then by loss.")
-    steps_to_target: int | None = None
-    seconds_to_target: float | None = None
-    study: StudyResult | None = Field(None, repr=False)
-    run: RunResult | None = Field(None, repr=False)
-
-
-class CompareResult(Shown):
-    """Optimizers on one problem, the best first."""
-
-    kind: Literal["compare"] = "compare"
-    best: str | None = Field(description="The label of the first in the ranking.")
-    target_loss: float | None = Field(description="99.9% of the way from the start to the best.")
-    ranking: list[Contender]
-    left_out: dict[str, str] = Field(description="Why an optimizer does not apply to the problem.")
-    trials: int
-    total_steps: int
-    notes: list[str]
-    details: dict[str, Any]
-    landscape: Landscape | None = Field(None, repr=False)
 
 
 def entrants(runner: LaneRunner) -> tuple[list[Optimizer], dict[str, str]]:

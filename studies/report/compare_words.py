@@ -1,6 +1,6 @@
 """A comparison's result in words."""
 
-from halfstep.studies.kinds.compare import CompareResult, Contender
+from halfstep.studies.kinds.compare_result import CompareResult, Contender
 from halfstep.studies.report.overview import Overview, TextTable, counted, duration, number
 
 COLUMNS = ["Rank", "Optimizer", "Step size", "Final loss", "Steps to target", "Time to target"]

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from halfstep.optimizers.results import RunResult
+from halfstep.studies.kinds.compare_result import CompareResult
 from halfstep.studies.report.cliff import Cliff
+from halfstep.studies.report.compare_words import compare_words
 from halfstep.studies.report.overview import Figure, Overview
 from halfstep.studies.report.run_figures import run_figures, tunings
 from halfstep.studies.report.run_words import run_words
@@ -19,9 +21,6 @@ if TYPE_CHECKING:
 def read_result(stored: Mapping[str, Any]) -> "Result":
     """A job's result from its JSON. Fields that an earlier release did not store take defaults."""
     if stored["kind"] == "compare":
-        # This loads NumPy and Optuna, which a terminal that asks a server can do without.
-        from halfstep.studies.kinds.compare import CompareResult
-
         return CompareResult.model_validate(stored)
     if stored["kind"] == "run":
         return RunResult.model_validate(stored)
@@ -31,8 +30,6 @@ def read_result(stored: Mapping[str, Any]) -> "Result":
 def in_words(result: "Result") -> Overview:
     """A result's overview without its figures."""
     if result.kind == "compare":
-        from halfstep.studies.report.compare_words import compare_words
-
         return compare_words(result)
     return run_words(result) if result.kind == "run" else study_words(result)
 

@@ -1,0 +1,39 @@
+"""What a comparison reports. It imports no runner, so that showing one is quick."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from halfstep.optimizers.results import Landscape, RunResult
+from halfstep.optimizers.settings import Record
+from halfstep.studies.results import Shown, StudyResult
+
+
+class Contender(Record):
+    """One optimizer in a comparison. Without a step size to recommend, it has no run."""
+
+    label: str
+    optimizer: dict[str, Any]
+    step_size: float | None = Field(None, description="Tuned or given; null if it needs none.")
+    loss: float | None = Field(None, description="The final loss; null if it diverged.")
+    rank: int | None = Field(None, description="By final loss, then by steps to the target.")
+    rank_by_time: int | None = Field(None, description="By seconds to the target, then by loss.")
+    steps_to_target: int | None = None
+    seconds_to_target: float | None = None
+    study: StudyResult | None = Field(None, repr=False)
+    run: RunResult | None = Field(None, repr=False)
+
+
+class CompareResult(Shown):
+    """Optimizers on one problem, the best first."""
+
+    kind: Literal["compare"] = "compare"
+    best: str | None = Field(description="The label of the first in the ranking.")
+    target_loss: float | None = Field(description="99.9% of the way from the start to the best.")
+    ranking: list[Contender]
+    left_out: dict[str, str] = Field(description="Why an optimizer does not apply to the problem.")
+    trials: int
+    total_steps: int
+    notes: list[str]
+    details: dict[str, Any]
+    landscape: Landscape | None = Field(None, repr=False)
