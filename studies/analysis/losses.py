@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import takewhile
 from typing import Literal
 
 import numpy as np
@@ -112,13 +113,12 @@ def summarise(
         at, values, ending = at[: bad[0]], values[: bad[0]], "not_finite"
     if not values.size:
         return Losses(ending, reached, start=start)
-    firsts = np.unique(np.searchsorted(at, _cuts(int(at[-1])), side="right"))
-    sizes = np.diff(firsts, append=at.size)
+    firsts, counts, middles = _stretches(at.tobytes())
     # About each stretch's first value, so that a large constant in the loss costs no digits.
-    shares = (values / 2 - np.repeat(values[firsts] / 2, sizes)) / np.repeat(sizes, sizes)
-    means = ((values[firsts] / 2 + np.add.reduceat(shares, firsts)) * 2).tolist()
-    middles = (np.add.reduceat(at, firsts) // sizes).tolist()
-    counts, scatter = sizes.tolist(), _scatter(values)
+    halves = values / 2
+    shares = (halves - halves[firsts].repeat(counts)) / np.repeat(counts, counts)
+    means = ((halves[firsts] + np.add.reduceat(shares, firsts)) * 2).tolist()
+    scatter = _scatter(values)
     opening, opened = _opening(means, counts, scatter)
     return Losses(
         ending,
@@ -138,11 +138,19 @@ def summarise(
     )
 
 
-@lru_cache(maxsize=64)
-def _cuts(last: int) -> list[int]:
-    """Where stretches begin: at each tenth, and closer at first, where the loss moves fastest."""
-    early = (2**k for k in range(64) if 2**k < last / 10)
-    return [0, *early, *(last * k // 10 for k in range(1, 10))]
+@lru_cache(maxsize=4)
+def _stretches(steps: bytes) -> tuple[NDArray[np.intp], list[int], list[int]]:
+    """The first index, count and middle step of each stretch. Lanes all ask for the same ones.
+
+    They begin at each tenth of the run, and closer at first, where the loss moves fastest.
+    """
+    at = np.frombuffer(steps, dtype=np.int64)
+    last = int(at[-1])
+    early = takewhile(lambda step: step < last / 10, (2**k for k in range(64)))
+    cuts = [0, *early, *(last * k // 10 for k in range(1, 10))]
+    firsts = np.unique(np.searchsorted(at, cuts, side="right"))
+    sizes = np.diff(firsts, append=at.size)
+    return firsts, sizes.tolist(), (np.add.reduceat(at, firsts) // sizes).tolist()
 
 
 def _opening(means: list[float], counts: list[int], scatter: float) -> tuple[float, int]:
@@ -169,4 +177,5 @@ def _scatter(values: Values) -> float:
     quarter = values / 4
     bends = quarter[2:] - 2 * quarter[1:-1] + quarter[:-2]
     unit = float(np.abs(bends).max()) or 1.0
-    return min(math.sqrt(np.square(bends / unit).mean() / 6) * unit * 4, sys.float_info.max)
+    scaled = bends / unit
+    return min(math.sqrt((scaled @ scaled) / (6 * bends.size)) * unit * 4, sys.float_info.max)

@@ -15,7 +15,7 @@ from halfstep.studies.results import (
     ScoreSummary,
     StudyResult,
 )
-from halfstep.studies.search.edge import EdgeSearch
+from halfstep.studies.search.edge import surrounded
 from halfstep.studies.search.lattice import typed
 from halfstep.studies.search.ledger import Ledger
 from halfstep.studies.search.probes import broken
@@ -34,7 +34,7 @@ def answer(ledger: Ledger, name: str, *, out_of_budget: bool) -> StudyResult:
         choice, reason = None, reasons.NO_MINIMUM
     elif _only_harms(evidence, choice):
         choice, outcome, reason = None, "no_progress", reasons.ONLY_HARMS
-    elif ended_by == "failures" and not EdgeSearch(ledger).surrounded:
+    elif ended_by == "failures" and not surrounded(ledger):
         reason, choice = reasons.why_unsupported(choice), None
     else:
         reason = reasons.why(evidence, choice, half)
@@ -77,7 +77,7 @@ def _ended_by(ledger: Ledger, out_of_budget: bool) -> EndedBy | None:
         return "failures"
     if out_of_budget:
         return "budget"
-    unfinished = evidence.best and (_bracket_is_wide(ledger) or not EdgeSearch(ledger).surrounded)
+    unfinished = evidence.best and (_bracket_is_wide(ledger) or not surrounded(ledger))
     return "failures" if refined and evidence.failed and unfinished else None
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from halfstep.studies.analysis.evidence import Evidence
 from halfstep.studies.analysis.run import Run
 from halfstep.studies.results import Cause, EndedBy, Outcome
-from halfstep.studies.search.edge import EdgeSearch
+from halfstep.studies.search.edge import surrounded
 from halfstep.studies.search.ledger import Ledger
 
 FEW_STEPS = 20
@@ -86,7 +86,7 @@ def why_none(ledger: Ledger, outcome: Outcome) -> str:
 def notes(ledger: Ledger, choice: Run | None, ended_by: EndedBy | None) -> Iterator[str]:
     evidence, plan = ledger.evidence, ledger.plan
     if ended_by == "budget":
-        stands = choice and EdgeSearch(ledger).surrounded
+        stands = choice and surrounded(ledger)
         rest = "before it had closed in on the edge" if stands else "early; this is the best so far"
         yield f"The budget ended the search {rest}."
     if evidence.gamma_div and plan.steps < FEW_STEPS:

@@ -11,7 +11,7 @@ from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.driver.answer import answer
 from halfstep.studies.driver.context import Context
 from halfstep.studies.results import Progress, Purpose, StudyResult
-from halfstep.studies.search.edge import EdgeSearch
+from halfstep.studies.search.edge import recommendation_stands
 from halfstep.studies.search.ledger import Ledger
 from halfstep.studies.search.plan import Plan, Proposal
 from halfstep.studies.search.searcher import Searcher
@@ -129,7 +129,7 @@ class Study:
             self._done, self._out_of_budget = True, bool(wanted)
             return
         evidence, (fraction, message) = ledger.evidence, STAGES[proposals[0].purpose]
-        stands = not self.traits.cheap and EdgeSearch(ledger).recommendation_stands
+        stands = not self.traits.cheap and recommendation_stands(ledger)
         self._stage = Progress(
             message=message,
             fraction=max(fraction, self._stage.fraction),

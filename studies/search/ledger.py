@@ -83,7 +83,7 @@ class Ledger:
         sound = [
             entry.task.number
             for entry, losses in self.ended
-            if entry.proposal.purpose == "check" and losses.ending == "complete"
+            if entry.proposal.purpose == "check" and losses.ending not in ("failed", "abandoned")
         ]
         return Evidence(list(self._runs.values()), max(sound, default=-1))
 

@@ -34,6 +34,6 @@ def _around_the_edge(plan: Plan) -> list[float]:
 def _around_the_origin(plan: Plan) -> list[float]:
     aimed = plan.traits.sharp or plan.search.start or plan.current
     stride = (1 if aimed else 2) + (plan.width <= 4)
-    below = plan.width // (4 if plan.traits.guess and not plan.current else 3)
+    below = (plan.width + 2) // 4 if plan.traits.guess and not plan.current else plan.width // 3
     offsets = sorted(range(-below, plan.width - below), key=abs)
     return [plan.lattice.shift(plan.origin, stride * k) if k else plan.origin for k in offsets]

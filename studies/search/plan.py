@@ -72,6 +72,16 @@ class Plan:
         return 2.0 if self.thorough or self.width > 2 else 4.0
 
     @property
+    def vertices(self) -> int:
+        """How often the bottom of a parabola through the best runs may be tried."""
+        return 2 if self.search.thorough else 1
+
+    @property
+    def worth(self) -> float:
+        """The gain that it must promise, as a share of `Evidence.scale`."""
+        return 0.005 if self.search.thorough else 0.05
+
+    @property
     def seeds(self) -> range:
         """The further seeds on which the answer is run."""
         count = FURTHER_SEEDS if self.thorough and self.traits.stochastic else 0

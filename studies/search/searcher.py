@@ -5,7 +5,7 @@ from optuna.trial import Trial
 
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.search.draws import Draws
-from halfstep.studies.search.edge import EdgeSearch
+from halfstep.studies.search.edge import next_round
 from halfstep.studies.search.ledger import Entry, Ledger
 from halfstep.studies.search.opening import first_round
 from halfstep.studies.search.plan import Proposal
@@ -43,7 +43,7 @@ class Searcher:
             return drawn
         # Hyperband's rungs are shares of a full run, so until there is one, look for it.
         waiting = isinstance(ledger.plan.search, Hyperband) and not self._draws
-        return EdgeSearch(ledger).next_round() if ledger.plan.search.refine or waiting else []
+        return next_round(ledger) if ledger.plan.search.refine or waiting else []
 
     def begin(self, proposals: list[Proposal]) -> list[Task]:
         """Enter a round's trials in the ledger."""

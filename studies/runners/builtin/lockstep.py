@@ -1,5 +1,6 @@
 """Runs a round's tasks side by side, as lanes of the one loop."""
 
+import math
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
@@ -94,9 +95,8 @@ class LaneBatch:
         self._readings = np.column_stack([self._readings, losses])
         if scored and self._held_out:
             self._scores = np.column_stack([self._scores, self._held_out.loss(point)])
-        ceilings = [np.inf if task.ceiling is None else task.ceiling for task in self._tasks]
-        sound = np.isfinite(losses) & (losses <= ceilings)
-        self._leave(np.flatnonzero(~sound).tolist(), "stopped")
+        pairs = enumerate(zip(losses.tolist(), self._tasks, strict=True))
+        self._leave([k for k, (loss, task) in pairs if not _sound(loss, task)], "stopped")
 
     def _report(self, monitor: Monitor, step: int) -> None:
         """In the trials' own order, in which they would also report one after another."""
@@ -123,3 +123,7 @@ class LaneBatch:
             return losses
         score = summarise(range(1, scores.size + 1), scores)
         return replace(losses, score=replace(score, name="held-out loss"))
+
+
+def _sound(loss: float, task: Task) -> bool:
+    return math.isfinite(loss) and (task.ceiling is None or loss <= task.ceiling)

@@ -116,5 +116,5 @@ def _width(training: Training) -> int:
     """Lanes are nearly free while NumPy's calls outlast their arithmetic."""
     if training.step_cost < 4_000:
         return MOST_WIDTH
-    # In a line search the slowest lane sets the pace. Elsewhere eight lanes cost as much as five.
-    return 4 if isinstance(training.optimizer, Searching) else 8
+    # In a line search the slowest lane sets the pace. Elsewhere a round costs about a lane more.
+    return 4 if isinstance(training.optimizer, Searching) else 6
