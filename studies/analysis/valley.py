@@ -24,11 +24,30 @@ def behind(evidence: Evidence, run: Run, best: Run) -> float:
     return ours.tail - (theirs.tail if run.finished else theirs.level(ours.curve[-1][0]))
 
 
+def stretched(evidence: Evidence, run: Run) -> tuple[float, float] | None:
+    """For a run that overfits, the step size that would end at its best score, and that score.
+
+    Training goes about as far in proportion to step size and steps.
+    """
+    series = evidence.series(run)
+    if series is None or (series is run.losses and not series.held_out) or not series.turned_up:
+        return None
+    step, lowest = min(series.curve, key=lambda point: point[1])
+    return run.step_size * step / series.steps, lowest
+
+
 def vertex(evidence: Evidence, best: Run) -> tuple[float, float]:
-    """The bottom of the parabola through `best` and its neighbours, and its promised gain."""
+    """Where the valley's bottom most likely lies, and the gain over `best` that it promises.
+
+    That is where overfitting sets in, or else at the bottom of the parabola through three runs.
+    """
     lower, upper = neighbours(evidence, best)
     if lower is None or upper is None:
         return best.step_size, 0.0
+    if onset := stretched(evidence, best) or (upper.finished and stretched(evidence, upper)):
+        size, gain = onset[0], evidence.score(best) - onset[1]
+        if lower.step_size < size < upper.step_size and gain > 0:
+            return size, gain
     left, right = (math.log2(run.step_size / best.step_size) for run in (lower, upper))
     fall, rise = behind(evidence, lower, best) / left, behind(evidence, upper, best) / right
     bend = (rise - fall) / (right - left)

@@ -23,6 +23,8 @@ GIVEN_UP = 0.1
 """The share of a smaller step size's progress that a collapsed run lacks."""
 SLIGHT = 0.1
 """Progress below this share of the best may be chance: a run that lacks it has not diverged."""
+LATELY = 0.7
+"""A run under way is judged by its lowest stretch after this share of its steps so far."""
 NEAR = 20
 """A step size within this factor below another shows what that one can reach."""
 PERSISTENT = 16
@@ -74,7 +76,9 @@ def doomed(run: Run, smaller: Run, hope: float = 1.0) -> bool:
         return False
     pace = max(losses.level(losses.steps / 2) - run.end, 0.0)
     fall = hope * max(smaller.to_come(share), pace * (1 - math.log2(share)))
-    return _collapsed(run.end - fall - 2 * losses.tail_error, run, smaller)
+    # One that has lately been lower may only have spiked, or begun another fold.
+    lately = min(loss for step, loss in losses.curve if step >= LATELY * losses.curve[-1][0])
+    return _collapsed(lately - fall - 2 * losses.tail_error, run, smaller)
 
 
 def persistent_crashes(judged: dict[Run, Judgement]) -> list[Run]:
@@ -94,28 +98,23 @@ def persistent_crashes(judged: dict[Run, Judgement]) -> list[Run]:
 
 
 def ended_early(runs: Sequence[Run]) -> set[Run]:
-    """The runs that ended well, but far sooner than their peers and behind them, as if preempted.
+    """The runs that ended well, but far sooner than their peers, as if they were preempted.
 
-    One whose score had turned up stopped itself, and so did one that ends as soon a second time.
+    Code stops itself where its score has turned up, or where it ends as soon a second time. Once it
+    has done that, only a short run that is well behind is in doubt.
     """
     finished = [run for run in runs if run.finished]
     length = max((run.losses.steps for run in finished), default=0)
-    short = [run for run in finished if 2 * run.losses.steps < length]
-    if not short:
-        return set()
-    best = max(run.progress for run in finished if run not in short)
-    doubtful = [
+    short = {run for run in finished if 2 * run.losses.steps < length}
+    tries = Counter((run.step_size, run.primary) for run in short)
+    repeated = {run for run in short if tries[run.step_size, run.primary] > 1}
+    best = max((run.progress for run in finished), default=0.0)
+    return {
         run
-        for run in short
-        if run.progress < best * (1 - GIVEN_UP / 10)
-        and not (run.losses.score and run.losses.score.turned_up)
-    ]
-
-    def repeats(run: Run) -> bool:
-        twins = (other for other in short if other.step_size == run.step_size)
-        return any(t.number < run.number and t.primary == run.primary for t in twins)
-
-    return {run for run in doubtful if not repeats(run)}
+        for run in short - repeated
+        if not (run.losses.score and run.losses.score.turned_up)
+        if not repeated or run.progress < best * (1 - GIVEN_UP)
+    }
 
 
 def _blew_up(run: Run, smaller: Run | None) -> bool:

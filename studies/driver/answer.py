@@ -104,11 +104,9 @@ def _has_no_minimum(ledger: Ledger, choice: Run) -> bool:
 
 def _only_harms(evidence: Evidence, choice: Run) -> bool:
     """Whether the score is best where there is all but no training."""
-    best = evidence.best or choice
     return (
-        choice is evidence.told[0]
-        and choice.progress <= NEAR_BEST * best.progress
-        and choice is evidence.leader
+        choice is evidence.leader
+        and choice.progress <= NEAR_BEST * (evidence.best or choice).progress
     )
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import statistics
+import time
 from dataclasses import replace
 from threading import RLock
 
@@ -52,6 +53,8 @@ class Study:
         self._lock = RLock()
         self._done = self._out_of_budget = False
         self._stage = Progress()
+        self._round_began = time.time()
+        self._run_seconds: list[float] = []
 
     def pending(self) -> list[Task]:
         """The tasks that await their losses: none once the study is done."""
@@ -77,6 +80,8 @@ class Study:
             del self._open[task.number]
             self._running.pop(task.number, None)
             self._ledger.record(task.number, losses)
+            if losses.steps == self._ledger.length:
+                self._run_seconds.append(time.time() - self._round_began)
 
     def spent(self) -> bool:
         """Whether the job's budget of time is used up."""
@@ -137,23 +142,22 @@ class Study:
             gamma_div=evidence.gamma_div,
             largest_stable=evidence.largest_stable,
         )
+        self._round_began = time.time()
         self._open = {task.number: task for task in self._searcher.begin(proposals)}
 
     def _affordable(self, wanted: list[Proposal]) -> list[Proposal]:
         """Those that the budgets let run to their end: a run that is cut off tells nothing."""
         ledger, search, budget = self._ledger, self.spec.search, self.context.budget
         runs, length = budget.runs_left(search) - ledger.runs, ledger.length
-        seconds = [
-            (entry.told - entry.asked).total_seconds()
-            for entry, losses in ledger.ended
-            if search.budget and entry.told and losses.steps == length and not self.traits.cheap
-        ]
-        a_run = statistics.median_low(seconds) if seconds and ledger.plan.width == 1 else 0.0
+        timed = self._run_seconds and ledger.plan.width == 1 and not self.traits.cheap
+        a_run = statistics.median_low(self._run_seconds) if timed else 0.0
         taken: list[Proposal] = []
-        for proposal in wanted[: search.max_trials - len(ledger.entries)]:
+        room = search.max_trials - sum(not entry.proposal.probes for entry in ledger.entries)
+        for proposal in wanted:
+            room -= not proposal.probes
             share = min((proposal.max_losses or math.inf) / (length or 1), 1.0)
             # A probe's few losses must not cost a whole run of the budget.
-            if share > runs + 0.05 or share * a_run > budget.seconds_left(search):
+            if room < 0 or share > runs + 0.05 or share * a_run > budget.seconds_left(search):
                 break
             runs -= share
             taken.append(proposal)

@@ -75,7 +75,7 @@ class LossStream:
             return "not_finite"
         if main.last > self._ceiling:
             return "stopped"
-        if main.steps >= (self._task.max_losses or math.inf):
+        if main.steps >= (self._task.max_losses or math.inf) and math.isfinite(main.last):
             return "complete"
         if self._checkpoints and main.steps >= self._checkpoints[-1]:
             self._checkpoints = [step for step in self._checkpoints if step > main.steps]

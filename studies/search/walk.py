@@ -14,6 +14,8 @@ FLAT_FROM, FLAT_TO = 1e-5, 1e9
 """How far a search follows a loss that stands still."""
 NEAREST = 0.25
 """Octaves from a run within which another would tell nothing new."""
+LONGEST_DROP = 5
+"""The most octaves to go down from a run that overfits at once."""
 LEAP = 8
 """Octaves to the next run while the step size seems to have no effect."""
 
@@ -52,8 +54,7 @@ def walk(moves: Moves) -> list[float]:
         if run and not (evidence.ties(run, leader) and run.arrival == leader.arrival)
     ]
     up, down = _up(moves, leader) if upper is None else [], _down(moves, leader)
-    series = evidence.series(leader)
-    overfits = series is not None and series is not leader.losses and series.turned_up
+    overfits = valley.stretched(evidence, leader) is not None
     outwards = (down, up) if overfits or leader.flat else (up, down)
     return _below_the_plateau(moves) or in_turn(*outwards, *gaps)
 
@@ -88,7 +89,11 @@ def _down(moves: Moves, leader: Run) -> list[float]:
         worthwhile = lowest.finished and not plan.traits.quadratic
         worthwhile &= wild or _may_be_dead(evidence, lowest)
     near_edge = lowest.flat or lowest.rose
-    sizes = moves.beyond(DOWN, 3 if near_edge else 2)[: (plan.width + 3) // 4 * worthwhile]
+    onset = valley.stretched(evidence, lowest) if lowest.finished else None
+    octaves = min(round(math.log2(lowest.step_size / onset[0])), LONGEST_DROP) if onset else 0
+    sizes = moves.beyond(DOWN, max(octaves, 3 if near_edge else 2))[
+        : (plan.width + 3) // 4 * worthwhile
+    ]
     # Near the edge, an exact half may save a run.
     return sizes if near_edge or plan.traits.cheap else list(map(typed, sizes))
 

@@ -6,6 +6,7 @@ import optuna
 import pytest
 from curves import descent
 from optuna_dashboard import get_note
+from scripts import EDGE, write_script
 
 from halfstep.studies import InputError, tune
 from halfstep.studies.storage.store import open_store
@@ -104,3 +105,39 @@ def test_a_storage_that_cannot_be_opened_is_named(tmp_path):
     (tmp_path / "text.db").write_text("not a database" * 100)
     with pytest.raises(InputError, match=r"storage: cannot open .*text\.db"):
         tune("quadratic", storage=tmp_path / "text.db")
+
+
+def test_trials_of_another_optimizer_are_kept_apart_and_never_mixed_in(path, store):
+    options = {"steps": 100, "study_name": "s", "search": {"name": "grid", "refine": False}}
+    first = tune("rosenbrock", storage=path, **options)
+    second = tune("rosenbrock", optimizer="adam", storage=path, resume=True, **options)
+    assert second.history == tune("rosenbrock", optimizer="adam", **options).history
+    assert any("started afresh" in note for note in second.notes)
+    kept = [trial for trial in store.trials("s") if trial.study == "s/earlier-1"]
+    assert [trial.loss for trial in kept] == [trial.loss for trial in first.history]
+
+
+def test_trials_of_changed_code_are_never_mixed_in(path, tmp_path):
+    def study(body, **search):
+        problem = {"name": "command", "argv": write_script(folder, body), "cwd": str(folder)}
+        return tune({"problem": problem}, search=search, storage=path, study_name="s", resume=True)
+
+    folder = tmp_path / "code"
+    study("report(descend())", max_trials=3)
+    result = study("lr *= 100; report(descend())")
+    assert result.largest_stable <= EDGE / 100 <= result.gamma_div
+    assert any("started afresh" in note for note in result.notes)
+
+
+def test_a_study_goes_on_with_a_larger_budget_and_repeats_no_run(path):
+    calls = []
+
+    def train(step_size):
+        calls.append(step_size)
+        return descent()(step_size)
+
+    options = {"storage": path, "study_name": "s", "resume": True}
+    assert not tune(train, search={"max_runs": 2}, **options).complete
+    result = tune(train, search={"max_runs": 20}, **options)
+    assert result == tune(descent(), study_name="s")
+    assert len(calls) == result.trials
