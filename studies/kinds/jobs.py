@@ -9,7 +9,8 @@ from halfstep.optimizers.errors import InputError
 from halfstep.studies.driver.budget import Budget
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.loop import run_study
-from halfstep.studies.kinds.compare import compare, entrants
+from halfstep.studies.kinds.compare import compare
+from halfstep.studies.kinds.compare_entrants import entrants
 from halfstep.studies.kinds.compare_result import CompareResult
 from halfstep.studies.kinds.hyperparameters import check_space, search_settings
 from halfstep.studies.results import StudyResult

@@ -13,17 +13,15 @@ from halfstep.studies.runners.builtin.runner import LaneRunner
 PROGRESS_SECONDS = 0.2
 
 
-def run_once(
-    runner: LaneRunner, step_size: float | None = None, *, mapped: bool = True
-) -> RunResult:
-    """Run at `step_size`, or else at the spec's own. `mapped` adds a contour map of the path."""
+def run_once(runner: LaneRunner, step_size: float | None = None) -> RunResult:
+    """Run at `step_size`, or else at the spec's own."""
     training, spec, workload = runner.training, runner.spec, runner.workload
     result = run(training, training.step_size(step_size), spec.steps, spec.seed, _ticker(runner))
     added = {
         "notes": [*workload.notes, *result.notes],
         "details": workload.details,
-        "model": fitted(spec, workload, result) if spec.kind == "run" else None,
-        "landscape": landscape(training, [result]) if mapped else None,
+        "model": fitted(spec, workload, result),
+        "landscape": landscape(training, [result]),
     }
     return result.model_copy(update=added)
 
