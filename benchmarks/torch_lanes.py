@@ -11,7 +11,7 @@ import sys
 import time
 
 import torch
-from torch_tasks import TUNED
+from torch_tasks import TASKS
 
 from halfstep.studies import tune_model
 
@@ -23,7 +23,7 @@ COLUMNS = (
 
 
 def study(task, device, lanes, steps, nudged=False):
-    model, optimizer, loss, loader = task.parts(0)
+    model, optimizer, loss, loader = task.parts()
     for weight in model.parameters() if nudged else []:
         weight.data = weight.data.nextafter(torch.tensor(torch.inf))
     # Half-octaves around the edge, where verdicts are at their most delicate.
@@ -47,7 +47,7 @@ def main():
     device = sys.argv[1] if sys.argv[1:] else "cuda" if torch.cuda.is_available() else "cpu"
     print(f"On {device}, with {torch.get_num_threads()} thread(s).\n")
     print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
-    for task in TUNED:
+    for task in TASKS:
         study(task, device, LANES, steps=2)
         (one, slow), (many, fast) = (study(task, device, n, task.steps) for n in (1, LANES))
         control, _ = study(task, device, 1, task.steps, nudged=True)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, islice, repeat
 
 import torch
 from torch import nn
@@ -25,12 +24,6 @@ def rings():
     return points, ((turns + 0.15 * torch.randn(ROWS)) % 3).long().clamp(max=2)
 
 
-def surface():
-    x = torch.randn(ROWS, 10)
-    y = torch.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] + x[:, 3].abs() + 0.3 * torch.randn(ROWS)
-    return x, y[:, None]
-
-
 def stamps():
     """One of six 3 × 3 patterns, somewhere in a noisy 8 × 8 image."""
     patterns, classes = 1.5 * torch.randn(6, 3, 3), torch.randint(6, (ROWS,))
@@ -47,46 +40,28 @@ def echoes():
     return tokens, torch.where(torch.rand(ROWS) < 0.1, torch.randint(6, (ROWS,)), sums)
 
 
-def language():
-    """Text in which each token depends on the two before it."""
-    odds = (2 * torch.randn(12, 1, 12) + 2 * torch.randn(1, 12, 12)).softmax(-1)
-    text = torch.randint(12, (ROWS, 9))
-    for k in range(2, 9):
-        text[:, k] = torch.multinomial(odds[text[:, k - 2], text[:, k - 1]], 1)[:, 0]
-    return text[:, :-1], text[:, 1:]
-
-
 def mlp():
     return nn.Sequential(
         nn.Linear(2, 48), nn.ReLU(), nn.Linear(48, 48), nn.ReLU(), nn.Linear(48, 3)
     )
 
 
-def dropout_mlp():
-    hidden = [nn.Linear(10, 64), nn.GELU(), nn.Dropout(0.1), nn.Linear(64, 32), nn.Tanh()]
-    return nn.Sequential(*hidden, nn.Linear(32, 1))
-
-
-def cnn(norm=nn.Identity):
-    first = [nn.Conv2d(1, 8, 3), norm(8), nn.ReLU(), nn.MaxPool2d(2)]
+def cnn():
+    first = [nn.Conv2d(1, 8, 3), nn.ReLU(), nn.MaxPool2d(2)]
     return nn.Sequential(*first, nn.Conv2d(8, 16, 2), nn.ReLU(), nn.Flatten(), nn.Linear(64, 6))
 
 
 class Transformer(nn.Module):
-    """A classifier of sequences, or with `causal` a language model."""
+    """A classifier of sequences."""
 
-    def __init__(self, tokens, causal=False):
+    def __init__(self):
         super().__init__()
-        self.embed, self.place = nn.Embedding(tokens, 16), nn.Parameter(torch.randn(8, 16))
-        self.layer = nn.TransformerEncoderLayer(16, 2, 32, 0.0, batch_first=True, norm_first=causal)
-        self.head, self.causal = nn.Linear(16, tokens), causal
-        self.register_buffer("mask", nn.Transformer.generate_square_subsequent_mask(8))
+        self.embed, self.place = nn.Embedding(6, 16), nn.Parameter(torch.randn(8, 16))
+        self.layer = nn.TransformerEncoderLayer(16, 2, 32, 0.0, batch_first=True)
+        self.head = nn.Linear(16, 6)
 
     def forward(self, tokens):
-        states = self.embed(tokens) + self.place
-        if self.causal:
-            return self.head(self.layer(states, self.mask, is_causal=True)).transpose(1, 2)
-        return self.head(self.layer(states).mean(1))
+        return self.head(self.layer(self.embed(tokens) + self.place).mean(1))
 
 
 @cache
@@ -117,49 +92,23 @@ class Training:
     network: Callable
     data: Callable
     steps: int
-    loss: Callable = nn.functional.cross_entropy
 
     @property
     def label(self):
         return f"{self.name}, {self.optimizer}"
 
-    def parts(self, seed, step_size=1e-3):
-        """The model, optimizer, loss and loader. The seed draws the weights."""
-        torch.manual_seed(seed)
-        model = self.network()
-        rows = Batches(table(self.data))
+    def parts(self):
+        """The model, optimizer, loss and loader."""
+        torch.manual_seed(0)
+        model, rows = self.network(), Batches(table(self.data))
+        optimizer = OPTIMIZERS[self.optimizer](model.parameters(), 1e-3)
         loader = torch.utils.data.DataLoader(rows, BATCH, shuffle=True, collate_fn=list)
-        return model, OPTIMIZERS[self.optimizer](model.parameters(), step_size), self.loss, loader
-
-    def train(self, step_size, seed):
-        """The loss on all the data after a plain training loop, which halfstep has no part in."""
-        model, optimizer, loss, loader = self.parts(seed, step_size)
-        for inputs, target in islice(chain.from_iterable(repeat(loader)), self.steps):
-            optimizer.zero_grad()
-            value = loss(model(inputs), target)
-            if not value.isfinite():
-                return math.inf
-            value.backward()
-            optimizer.step()
-        inputs, target = table(self.data)
-        final = loss(model.eval()(inputs), target).item()
-        return final if math.isfinite(final) else math.inf
+        return model, optimizer, nn.functional.cross_entropy, loader
 
 
-def with_each_optimizer(*trainings):
-    return [Training(name, each, *rest) for name, *rest in trainings for each in OPTIMIZERS]
-
-
-TUNED = with_each_optimizer(
+MODELS = [
     ("MLP", mlp, rings, 300),
     ("CNN", cnn, stamps, 200),
-    ("transformer", lambda: Transformer(6), echoes, 200),
-)
-"""The serial search was tuned on these."""
-
-UNSEEN = with_each_optimizer(
-    ("MLP with dropout", dropout_mlp, surface, 400, nn.functional.mse_loss),
-    ("CNN with batch norm", lambda: cnn(nn.BatchNorm2d), stamps, 250),
-    ("language model", lambda: Transformer(12, causal=True), language, 200),
-)
-"""Written later. Only the rules for ties and for narrowing were tried on these before."""
+    ("transformer", Transformer, echoes, 200),
+]
+TASKS = [Training(name, optimizer, *rest) for name, *rest in MODELS for optimizer in OPTIMIZERS]

@@ -22,9 +22,12 @@ def tune_model(
     loader: Iterable[Any] | Callable[[], Iterable[Any]],
     /,
     *,
+    validation: Iterable[Any] | Callable[[], Iterable[Any]] | None = None,
+    score: Callable[..., Any] | None = None,
+    maximize: bool | None = None,
     batch_loss: "Callable[[Any, Any], Tensor] | None" = None,
     epochs: int | None = None,
-    accumulate: int = 1,
+    accumulate: int | None = None,
     clip: float | None = None,
     scheduler: "optim.lr_scheduler.LRScheduler | None" = None,
     schedule_every: int = 1,
@@ -35,29 +38,55 @@ def tune_model(
     on_progress: Callable[[Progress], None] | None = None,
     **fields: Any,
 ) -> StudyResult:
-    """Find the learning rate at which `model` diverges, and a measured one to train with.
+    """Find the learning rate to train `model` with, and the one at which it diverges.
 
-    Every trial starts from the model and optimizer as they are now. They, the loss, the loader,
-    the scheduler and all random state are left as they were.
+    Every trial starts from the model and optimizer as they are now, and the first one runs the
+    optimizer's own rate. They, the loss, the loaders, the scheduler and all random state are left
+    as they were.
 
     `loss(output, target)` is None for a model that returns its own loss, or where
-    `batch_loss(model, batch)` computes it. A trial lasts for `steps` (1,000 by default) or
-    `epochs`, with `accumulate` batches to a step and gradients clipped to the norm `clip`. It
-    follows `scheduler`, which advances every `schedule_every` steps. At most `lanes` trials run
-    side by side. The other arguments are those of `tune`.
+    `batch_loss(model, batch)` computes it. Runs are ranked by the loss on the `validation` loader,
+    if there is one, or by `score`, which is called as the loss is; `maximize` says whether higher
+    is better.
+
+    A trial lasts for `steps` or `epochs`: by default to the scheduler's end, or else 1,000 steps.
+    It has `accumulate` batches to a step, and gradients clipped to the norm `clip`. It follows
+    `scheduler`, which advances every `schedule_every` steps. At most `lanes` trials run side by
+    side. The other arguments are those of `tune`.
 
     The result's `details["learning_rates"]` has the rate for each parameter group.
     """
+    from halfstep.studies.runners.pytorch.objective import Objective
+    from halfstep.studies.runners.pytorch.rates import Rates
     from halfstep.studies.runners.pytorch.runner import ModelRunner
     from halfstep.studies.runners.pytorch.training import ModelTraining
 
+    if score is not None and validation is None:
+        raise InputError("needs a loader to be computed on: give validation", "score")
+    if maximize is not None and score is None:
+        raise InputError("is for a score; a loss is always minimized", "maximize")
+    if accumulate is None:
+        # An optimizer that Accelerate has prepared knows it.
+        accumulate = getattr(getattr(optimizer, "gradient_state", None), "num_steps", 1)
     counts = {"epochs": epochs, "accumulate": accumulate, "schedule_every": schedule_every}
-    loop = Loop.parse({**counts, "clip": clip, "lanes": lanes})
-    training = ModelTraining(model, optimizer, loss, loader, batch_loss, scheduler, loop)
+    loop = Loop.parse({**counts, "clip": clip, "lanes": lanes, "maximize": maximize})
+    objective = Objective(model, loss, batch_loss)
+    rates = Rates(optimizer, scheduler, loop.schedule_every)
+    training = ModelTraining(objective, rates, loader, validation, score, loop)
+    notes = []
     if loop.epochs:
         if "steps" in fields:
             raise InputError("give either epochs or steps", "epochs")
-        fields["steps"] = max(loop.epochs * training.feed.epoch() // loop.accumulate, 1)
+        if training.feed.length is None:
+            raise InputError("needs a loader with a length; give steps", "epochs")
+        fields["steps"] = max(loop.epochs * training.feed.length // loop.accumulate, 1)
+    elif "steps" not in fields and (steps := rates.scheduled_steps()):
+        fields["steps"] = steps
+        notes.append(
+            f"Trials ran to the scheduler's end, {steps:,} steps."
+            + " If it counts epochs, pass schedule_every=len(loader)." * (loop.schedule_every == 1)
+        )
     spec = PythonSpec.parse({"steps": Spec.model_fields["steps"].default, **fields})
     with surroundings(storage, study_name, on_progress, resume=resume) as context:
+        context.note(*notes)
         return run_study(ModelRunner(training, spec, context), context)

@@ -10,6 +10,9 @@ torch.set_num_threads(1)
 
 mse = nn.functional.mse_loss
 
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+
 
 def table(rows=32, columns=4):
     draws = torch.Generator().manual_seed(1)
@@ -54,6 +57,12 @@ def curves(result):
     return {trial.step_size: [loss for _, loss in trial.curve] for trial in searched}
 
 
+def scores(result):
+    """The validation scores of each step size."""
+    searched = [trial for trial in result.history if trial.purpose == "search"]
+    return {trial.step_size: [score for _, score in trial.score_curve] for trial in searched}
+
+
 def plain_loop(model, optimizer, batches, after_step=lambda: None, clip=None):
     """The losses of an ordinary training loop."""
     losses = []
@@ -67,3 +76,15 @@ def plain_loop(model, optimizer, batches, after_step=lambda: None, clip=None):
         after_step()
         losses.append(loss.item())
     return losses
+
+
+def both_ways(model, optimizer, loss, loader, rel=1e-6, **settings):
+    """The result with lanes allowed, having checked it against serial runs."""
+    result = on_grid(model, optimizer, loss, loader, **settings)
+    serial = on_grid(model, optimizer, loss, loader, **{**settings, "lanes": 1})
+    assert [t.verdict for t in result.history] == [t.verdict for t in serial.history]
+    for rate, losses in curves(serial).items():
+        assert curves(result)[rate] == pytest.approx(losses, rel=rel)
+    for rate, values in scores(serial).items():
+        assert scores(result)[rate] == pytest.approx(values, rel=rel)
+    return result

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
-import psutil
 import torch
 from torch import Tensor
 from torch.nn.parameter import is_lazy
 
-from halfstep.studies.runners.pytorch.lanes import Lanes
-from halfstep.studies.runners.pytorch.training import ModelTraining
+from halfstep.studies.runners.pytorch.lanes import Lanes, batched_kernels
+from halfstep.studies.runners.pytorch.memory import free_bytes
+from halfstep.studies.runners.pytorch.objective import Objective
+from halfstep.studies.runners.pytorch.training import ModelTraining, uncompiled
 
 STEPS = 2
 """The second shows what the first left behind, in buffers and random state."""
@@ -34,12 +36,7 @@ class Fitting:
 
     def room(self, device: torch.device) -> int:
         """How many lanes the free memory holds."""
-        if device.type == "cuda":
-            cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-            free = torch.cuda.mem_get_info(device)[0] + cached
-        else:
-            free = psutil.virtual_memory().available
-        return int(MEMORY_SHARE * free / self.lane_bytes)
+        return int(MEMORY_SHARE * free_bytes(device) / self.lane_bytes)
 
 
 def fit(training: ModelTraining, seed: int) -> Fitting:
@@ -48,7 +45,7 @@ def fit(training: ModelTraining, seed: int) -> Fitting:
     fitting, expected = _serially(training, seed)
     if fitting.room(training.device) < 2:
         raise Unfit("two lanes would not fit in memory")
-    with training.trial(seed) as batches:
+    with uncompiled(), training.trial(seed) as batches:
         lanes = Lanes(training, [1.0, 1.0], fitting.changing)
         losses = torch.stack([lanes.gradients(group)[1] for group in islice(batches, STEPS)])
         if any(p.grad is not None for p in training.rates.parameters):
@@ -61,6 +58,8 @@ def fit(training: ModelTraining, seed: int) -> Fitting:
 
 def _check_parts(training: ModelTraining) -> None:
     rates, held = training.rates, list(training.objective.parameters())
+    if training.scales_loss:
+        raise Unfit("it computes in float16, where each trial needs a loss scale of its own")
     if rates.needs_closure:
         raise Unfit("the optimizer evaluates the loss itself")
     if any(hooks for name, hooks in vars(rates.optimizer).items() if "_step_p" in name):
@@ -73,18 +72,9 @@ def _check_parts(training: ModelTraining) -> None:
 
 def _serially(training: ModelTraining, seed: int) -> tuple[Fitting, list[Tensor]]:
     """What a lane needs, with the first losses and the last gradients."""
-    objective, saved = training.objective, 0
-    weights = {p.data_ptr() for p in objective.parameters()}
-
-    def count(tensor: Tensor) -> Tensor:
-        nonlocal saved
-        saved += 0 if tensor.data_ptr() in weights else tensor.nbytes
-        return tensor.detach()
-
-    before = dict(objective.named_buffers())
+    objective, before = training.objective, dict(training.objective.named_buffers())
     with training.trial(seed) as batches:
-        with torch.autograd.graph.saved_tensors_hooks(count, lambda tensor: tensor):
-            losses = torch.stack([training.gradients(group) for group in islice(batches, STEPS)])
+        losses = torch.stack([training.gradients(group) for group in islice(batches, STEPS)])
         gradients = [p.grad for p in training.rates.parameters if p.grad is not None]
         written = {id(kept.tensor) for kept in training.snapshot.values if kept.changed()}
         changing = [
@@ -92,10 +82,24 @@ def _serially(training: ModelTraining, seed: int) -> tuple[Fitting, list[Tensor]
             for name, buffer in objective.named_buffers()
             if buffer is not before.get(name) or id(buffer) in written
         ]
-    # Twice the activations: the backward pass makes their gradients.
-    activations = 2 * saved // (STEPS * training.loop.accumulate)
+        # Twice the activations: the backward pass makes their gradients.
+        activations = 2 * _saved_bytes(objective, next(batches)[0])
     lane_bytes = WEIGHT_COPIES * sum(gradient.nbytes for gradient in gradients) + activations
     return Fitting(tuple(changing), lane_bytes), [losses, *gradients]
+
+
+def _saved_bytes(objective: Objective, batch: Any) -> int:
+    """What one lane keeps for its backward pass."""
+    weights, sizes = {p.data_ptr() for p in objective.parameters()}, []
+
+    def count(tensor: Tensor) -> Tensor:
+        sizes.append(0 if tensor.data_ptr() in weights else tensor.nbytes)
+        return tensor.detach()
+
+    hooks = torch.autograd.graph.saved_tensors_hooks(count, lambda tensor: tensor)
+    with uncompiled(), batched_kernels(), hooks:
+        objective(batch)
+    return sum(sizes)
 
 
 def _agree(found: list[Tensor], expected: list[Tensor]) -> bool:

@@ -1,14 +1,15 @@
 """Several step sizes trained side by side, through one `torch.func.vmap` call a batch."""
 
 import warnings
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, cast
 
 import torch
 from torch import Tensor, optim
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from halfstep.studies.runners.pytorch.rates import Stepper
+from halfstep.studies.runners.pytorch.rates import Rates, Stepper
 from halfstep.studies.runners.pytorch.training import ModelTraining, backward
 
 PROPORTIONAL = (
@@ -29,27 +30,45 @@ class Lanes:
         objective, originals = training.objective, training.rates.parameters
         names = {id(parameter): name for name, parameter in objective.named_parameters()}
         self._weights = {
-            names[id(p)]: self._stacked(p).requires_grad_() for p in originals if p.requires_grad
+            names[id(p)]: _stacked(p, self._count).requires_grad_()
+            for p in originals
+            if p.requires_grad
         }
-        self._buffers = {name: self._stacked(objective.get_buffer(name)) for name in changing}
+        self._buffers = {
+            name: _stacked(objective.get_buffer(name), self._count) for name in changing
+        }
         self.parameters = [self._weights.get(names[id(p)], p) for p in originals]
         """What stands in for the optimizer's parameters. Frozen ones stand for themselves."""
         precise = all(p.dtype in (torch.float32, torch.float64) for p in self._weights.values())
         together = precise and type(training.rates.optimizer) in PROPORTIONAL
-        self._move = (self._together if together else self._apart)(step_sizes)
+        self._mover = (_Together if together else _Apart)(
+            training.rates, step_sizes, self.parameters
+        )
 
     def step(self, batches: Sequence[Any]) -> list[float]:
         """Take one step in every lane, and return their losses."""
         losses = self.gradients(batches)
         with torch.no_grad():
-            self._move()
+            self._mover.step()
         return losses.tolist()
+
+    def scores(self) -> list[float]:
+        """Validate every lane."""
+        stacks = {**self._weights, **self._buffers}
+        rows = [{name: s.detach()[k] for name, s in stacks.items()} for k in range(self._count)]
+        return self._training.scores(rows)
+
+    def keep(self, lanes: list[int]) -> None:
+        """Drop all but these lanes, so that the others cost no more."""
+        self._count = len(lanes)
+        for weight in self._weights.values():
+            weight.grad, weight.data = None, weight.data[lanes]
+        self._buffers = {name: buffer[lanes] for name, buffer in self._buffers.items()}
+        self._mover.keep(lanes)
 
     def gradients(self, batches: Sequence[Any]) -> Tensor:
         """Leave one step's gradients on the stacked weights, and return each lane's loss."""
-        # The fused attention kernels would run lane by lane.
-        with sdpa_kernel(SDPBackend.MATH), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "There is a performance drop")
+        with batched_kernels():
             losses = backward(self._losses, batches, self.parameters)
         if limit := self._training.loop.clip:
             gradients = [p.grad for p in self._weights.values() if p.grad is not None]
@@ -70,45 +89,69 @@ class Lanes:
         losses, self._buffers = mapped(self._weights, self._buffers)
         return cast(Tensor, losses)
 
-    def _together(self, step_sizes: Sequence[float]) -> Callable[[], None]:
-        """One optimizer steps every lane at the largest step size; each keeps its share."""
-        stepper = Stepper(self._training.rates, max(step_sizes), self.parameters)
-        weights = list(self._weights.values())
-        for weight in weights:
-            state = stepper.optimizer.state.get(weight, {})
+
+class _Together:
+    """One optimizer steps every lane at the largest step size; each keeps its share."""
+
+    def __init__(self, rates: Rates, step_sizes: Sequence[float], stacks: list[Tensor]) -> None:
+        self._stepper = Stepper(rates, max(step_sizes), stacks)
+        self._weights = [stack for stack in stacks if stack.requires_grad]
+        self._shares = torch.tensor(step_sizes, dtype=torch.float64) / max(step_sizes)
+        self._lay_out(lambda value: _stacked(value, len(step_sizes)))
+
+    def step(self) -> None:
+        torch._foreach_copy_(self._before, self._weights)
+        self._stepper.step()
+        for before, weight, share in zip(self._before, self._weights, self._by_lane, strict=True):
+            torch.lerp(before, weight, share, out=weight)
+
+    def keep(self, lanes: list[int]) -> None:
+        self._shares = self._shares[lanes]
+        self._lay_out(lambda value: value[lanes])
+
+    def _lay_out(self, rows_of: Callable[[Tensor], Tensor]) -> None:
+        for weight in self._weights:
+            state = self._stepper.optimizer.state.get(weight, {})
             for key, value in state.items():
                 if key not in COUNTERS and isinstance(value, Tensor):
-                    state[key] = self._stacked(value)
-        shares = torch.tensor([size / max(step_sizes) for size in step_sizes], dtype=torch.float64)
-        parts = [(w, torch.empty_like(w), _by_lane(shares, w)) for w in weights]
+                    state[key] = rows_of(value)
+        self._before = [torch.empty_like(weight) for weight in self._weights]
+        self._by_lane = [_by_lane(self._shares, weight) for weight in self._weights]
 
-        def move() -> None:
-            for weight, before, _ in parts:
-                before.copy_(weight)
+
+class _Apart:
+    """An optimizer for each lane, over views of its rows."""
+
+    def __init__(self, rates: Rates, step_sizes: Sequence[float], stacks: list[Tensor]) -> None:
+        self._stacks, self._lanes = stacks, []
+        for lane, step_size in enumerate(step_sizes):
+            rows = [stack.detach()[lane] if stack.requires_grad else stack for stack in stacks]
+            self._lanes.append((rows, Stepper(rates, step_size, rows)))
+
+    def step(self) -> None:
+        for lane, (rows, stepper) in enumerate(self._lanes):
+            for row, stack in zip(rows, self._stacks, strict=True):
+                row.grad = None if stack.grad is None else stack.grad[lane]
             stepper.step()
-            for weight, before, share in parts:
-                torch.lerp(before, weight, share, out=weight)
 
-        return move
+    def keep(self, lanes: list[int]) -> None:
+        self._lanes = [self._lanes[lane] for lane in lanes]
+        for lane, (rows, _) in enumerate(self._lanes):
+            for row, stack in zip(rows, self._stacks, strict=True):
+                if stack.requires_grad:
+                    row.data = stack.detach()[lane]
 
-    def _apart(self, step_sizes: Sequence[float]) -> Callable[[], None]:
-        """An optimizer for each lane, over views of its rows."""
-        stacks, rates = self.parameters, self._training.rates
-        rows = [
-            [p.detach()[k] if p.requires_grad else p for p in stacks] for k in range(self._count)
-        ]
-        steppers = [Stepper(rates, size, row) for size, row in zip(step_sizes, rows, strict=True)]
 
-        def move() -> None:
-            for lane, stepper in enumerate(steppers):
-                for row, stack in zip(rows[lane], stacks, strict=True):
-                    row.grad = None if stack.grad is None else stack.grad[lane]
-                stepper.step()
+@contextmanager
+def batched_kernels() -> Iterator[None]:
+    """Plain attention, at the price of its memory: the fused kernels would run lane by lane."""
+    with sdpa_kernel(SDPBackend.MATH), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "There is a performance drop")
+        yield
 
-        return move
 
-    def _stacked(self, tensor: Tensor) -> Tensor:
-        return torch.stack([tensor.detach()] * self._count)
+def _stacked(tensor: Tensor, count: int) -> Tensor:
+    return torch.stack([tensor.detach()] * count)
 
 
 def _by_lane(values: Tensor, stack: Tensor) -> Tensor:

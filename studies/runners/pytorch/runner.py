@@ -1,13 +1,11 @@
 """Runs a model's trials: in lanes where it can, and otherwise one after another."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Any, Self
 
-import torch
 from torch.nn.parameter import is_lazy
 
 from halfstep.studies.results import StudyResult
@@ -16,46 +14,47 @@ from halfstep.studies.runners.function import Function
 from halfstep.studies.runners.interface import Monitor
 from halfstep.studies.runners.pytorch.fitting import Fitting, Unfit, fit
 from halfstep.studies.runners.pytorch.lanes import Lanes
-from halfstep.studies.runners.pytorch.training import ModelTraining
+from halfstep.studies.runners.pytorch.memory import out_of_memory
+from halfstep.studies.runners.pytorch.training import ModelTraining, uncompiled
 from halfstep.studies.runners.site import Site
 from halfstep.studies.runners.stream import LossStream
-from halfstep.studies.search.probes import TINY_STEP_SIZES
 from halfstep.studies.search.settings import Edge
 from halfstep.studies.search.tasks import Task, Traits
-from halfstep.studies.settings.code import Metric
 from halfstep.studies.spec import Spec
 
 WIDTH = 16
 """For the searches that have many trials to propose at once anyway."""
-SPAN = 2.0**40
-"""The widest ratio of step sizes in one call, within which no lane overflows for another's sake."""
+SPAN = 2.0**20
+"""The widest ratio to a call's first step size, within which no lane overflows for another."""
 
 
 class ModelRunner(CodeRunner):
-    """Making one takes a step, so that a fault in the caller's code is raised as it is."""
+    """Making one takes a step, so that a fault in the caller's code shows before any trial."""
 
     def __init__(self, training: ModelTraining, spec: Spec, site: Site) -> None:
-        super().__init__(Function(training.losses, Metric()), spec, site)
+        super().__init__(Function(training.losses, training.metric), spec, site)
         self._training = training
         self._most = training.loop.lanes or 1024
         self._widest = 1
         self._obstacle: str | None = None
+        training.beside_lanes = (spec.search.width or self.traits.width) > 1
         training.rates.check_schedule(spec.steps)
-        with closing(training.losses(TINY_STEP_SIZES[0], spec.seed, 1)) as losses:
-            next(losses)
-        site.note(*filter(None, [*training.rates.notes(), training.objective.reading]))
+        site.note(*training.rates.notes(), *training.rehearse(spec.seed))
 
     @cached_property
     def traits(self) -> Traits:
-        width = 1 if isinstance(self.spec.search, Edge) else WIDTH
-        return Traits(width=width, takes_seed=True, guess=self._training.rates.guess_edge())
+        if isinstance(self.spec.search, Edge):
+            return Traits(takes_seed=True, current=self._training.rates.current)
+        # These searches name their own step sizes, and a run before them would have no lanes.
+        return Traits(takes_seed=True, width=WIDTH)
 
     @property
     def source(self) -> str:
-        optimizer = self._training.rates.optimizer
-        shapes = [tuple(p.shape) for p in self._training.rates.parameters if not is_lazy(p)]
-        settings = {key: value for key, value in optimizer.defaults.items() if key != "lr"}
-        return f"{type(optimizer).__name__} {settings} {shapes} {self._training.loop}"
+        training, rates = self._training, self._training.rates
+        shapes = [tuple(p.shape) for p in rates.parameters if not is_lazy(p)]
+        settings = {**rates.optimizer.defaults, "lr": rates.bases}
+        ranking = training.metric, sorted(training.validation_steps(self.spec.steps))
+        return f"{type(rates.optimizer).__name__} {settings} {shapes} {training.loop} {ranking}"
 
     def variant(self, spec: Spec, site: Site) -> Self:
         return type(self)(self._training, spec, site)
@@ -74,19 +73,20 @@ class ModelRunner(CodeRunner):
             return None
 
     def outputs(self, tasks: Sequence[Task], monitor: Monitor) -> Outputs:
-        waiting = sorted(tasks, key=lambda task: (task.seed, task.step_size))
+        # In the order given: sorted by step size, each would beat all that Hyperband had seen.
+        waiting = list(tasks)
         while waiting:
             group = self._next_group(waiting)
             runs = [self.code(group[0], monitor)] if len(group) == 1 else self._try(group, monitor)
             yield from zip(group, runs, strict=False)
-            del waiting[: len(runs)]
+            done = {task.number for task in group[: len(runs)]}
+            waiting = [task for task in waiting if task.number not in done]
 
     def _next_group(self, waiting: list[Task]) -> list[Task]:
         first = waiting[0]
-        seed, top = first.seed, first.step_size * SPAN
-        alike = takewhile(lambda task: task.seed == seed and task.step_size <= top, waiting)
-        group = list(islice(alike, self._most))
-        if len(group) == 1 or self._fitting is None:
+        near = (task for task in waiting if 1 / SPAN <= task.step_size / first.step_size <= SPAN)
+        group = list(islice((task for task in near if task.seed == first.seed), self._most))
+        if len(group) == 1 or not self._training.beside_lanes or self._fitting is None:
             return [first]
         return group[: max(self._fitting.room(self._training.device), 1)]
 
@@ -94,28 +94,35 @@ class ModelRunner(CodeRunner):
         """The runs of `tasks`; or none, having made sure that the next group is smaller."""
         try:
             runs = self._side_by_side(tasks, monitor)
-        except (torch.OutOfMemoryError, MemoryError):
-            self._most = len(tasks) // 2
-            return []
         except Exception as error:
-            # It may be one lane's fault, and only a serial run can say whose.
-            self._give_up_lanes(error)
+            if out_of_memory(error):
+                self._most = len(tasks) // 2
+            else:
+                # It may be one lane's fault, and only a serial run can say whose.
+                self._give_up_lanes(error)
             return []
         self._widest = max(self._widest, len(tasks))
         return runs
 
     def _side_by_side(self, tasks: list[Task], monitor: Monitor) -> list[RunOutput]:
         assert self._fitting is not None
+        training, due = self._training, self._training.validation_steps(self.spec.steps)
         limits = [min(task.steps, task.max_losses or task.steps) for task in tasks]
-        streams = [
-            LossStream(replace(t, max_losses=n), monitor=monitor)
-            for t, n in zip(tasks, limits, strict=True)
+        running = streams = [
+            LossStream(replace(task, max_losses=limit), training.metric, monitor)
+            for task, limit in zip(tasks, limits, strict=True)
         ]
-        with self._training.trial(tasks[0].seed) as batches:
-            lanes = Lanes(self._training, [t.step_size for t in tasks], self._fitting.changing)
-            while not all(stream.ending for stream in streams) and not monitor.cancelled():
-                for stream, loss in zip(streams, lanes.step(next(batches)), strict=True):
-                    stream.add(loss)
+        with uncompiled(), training.trial(tasks[0].seed) as batches:
+            lanes = Lanes(training, [task.step_size for task in tasks], self._fitting.changing)
+            for step, group in enumerate(batches, 1):
+                losses = lanes.step(group)
+                scores = lanes.scores() if step in due else [None] * len(losses)
+                going = [k for k, one in enumerate(running) if one.add(losses[k], scores[k])]
+                if not going or monitor.cancelled():
+                    break
+                if len(going) < len(running):
+                    lanes.keep(going)
+                    running = [running[k] for k in going]
         return [RunOutput(stream.losses()) for stream in streams]
 
     def _give_up_lanes(self, error: Exception) -> None:

@@ -12,4 +12,5 @@ class Loop(Settings):
     accumulate: int = Field(1, ge=1, le=2**16)
     clip: float | None = Field(None, gt=0)
     schedule_every: int = Field(1, ge=1)
+    maximize: bool | None = None
     lanes: int | None = Field(None, ge=1)

@@ -30,7 +30,8 @@ class Attributes:
 
     def restore(self) -> None:
         # A lazy module turns into another class when it first runs.
-        object.__setattr__(self._owner, "__class__", self._class)
+        if type(self._owner) is not self._class:
+            object.__setattr__(self._owner, "__class__", self._class)
         for container, contents in self._containers:
             container.clear()
             (container.update if hasattr(container, "update") else container.extend)(contents)
@@ -73,7 +74,7 @@ class Snapshot:
     @contextmanager
     def borrowed(self, seed: int) -> Iterator[None]:
         """Seed the generators for a trial, and put everything back however it ends."""
-        resets = [*map(_reset, self._generators), *map(_device_reset, self._devices)]
+        resets = self._resets()
         try:
             self._seed(seed)
             for value in self.values:
@@ -85,6 +86,20 @@ class Snapshot:
             except KeyboardInterrupt:
                 self._restore(resets)
                 raise
+
+    @contextmanager
+    def drawing(self, seed: int) -> Iterator[None]:
+        """Seed the generators for a while, and then let them go on from where they were."""
+        resets = self._resets()
+        try:
+            self._seed(seed)
+            yield
+        finally:
+            for reset in resets:
+                reset()
+
+    def _resets(self) -> list[Callable[[], object]]:
+        return [*map(_reset, self._generators), *map(_device_reset, self._devices)]
 
     def _seed(self, seed: int) -> None:
         for offset, generator in enumerate(self._generators):

@@ -1,12 +1,28 @@
 """Lanes give the losses and verdicts of serial runs, or give way to them."""
 
+from itertools import accumulate
 from types import SimpleNamespace
+from unittest import mock
 
 import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from networks import curves, mse, network, nn, on_grid, plain_loop, sgd, shuffled, table, torch
+from networks import (
+    both_ways,
+    curves,
+    mse,
+    needs_gpu,
+    network,
+    nn,
+    on_each_device,
+    on_grid,
+    plain_loop,
+    sgd,
+    shuffled,
+    table,
+    torch,
+)
 
 from halfstep.studies import tune_model
 
@@ -15,16 +31,6 @@ OPTIMIZERS = [
     for name, kind in vars(torch.optim).items()
     if isinstance(kind, type) and name not in ("Optimizer", "LBFGS", "SparseAdam")
 ]
-
-
-def both_ways(model, optimizer, loss, loader, rel=1e-6, **settings):
-    """The result with lanes allowed, having checked it against serial runs."""
-    result = on_grid(model, optimizer, loss, loader, **settings)
-    serial = on_grid(model, optimizer, loss, loader, **{**settings, "lanes": 1})
-    assert [t.verdict for t in result.history] == [t.verdict for t in serial.history]
-    for rate, losses in curves(serial).items():
-        assert curves(result)[rate] == pytest.approx(losses, rel=rel)
-    return result
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)
@@ -68,11 +74,12 @@ LAYERS = {
 }
 
 
+@on_each_device
 @pytest.mark.parametrize("layers", LAYERS)
-def test_usual_layers_run_in_lanes(layers):
+def test_usual_layers_run_in_lanes(layers, device):
     torch.manual_seed(1)
-    model = network(*LAYERS[layers]())
-    result = both_ways(model, sgd(model, momentum=0.9), mse, shuffled(), accumulate=2)
+    model, more = network(*LAYERS[layers]()).to(device), {"validation": [table(5)], "accumulate": 2}
+    result = both_ways(model, sgd(model, momentum=0.9), mse, shuffled(), **more)
     assert (result.details["lanes"], result.details["why_serial"]) == (3, None)
 
 
@@ -138,15 +145,76 @@ def test_only_as_many_lanes_as_fit_in_memory(monkeypatch):
     assert 1 < both_ways(model, sgd(model), mse, shuffled(), values=values).details["lanes"] < 16
 
 
-def test_lanes_are_halved_when_memory_runs_out():
+class LongAttention(nn.Module):
+    """Its fused kernel never holds the 2 × 4 × 512 × 512 weights of attention; lanes do."""
+
+    def __init__(self):
+        super().__init__()
+        self.project = nn.Linear(8, 8)
+
+    def forward(self, x):
+        x = self.project(x)
+        return nn.functional.scaled_dot_product_attention(x, x, x)
+
+
+LONG = torch.randn(2, 4, 512, 8, generator=torch.Generator().manual_seed(0))
+SIXTEEN = [0.001 * k for k in range(1, 17)]
+
+
+def test_lanes_of_attention_stay_within_the_free_memory(monkeypatch):
+    model, free = LongAttention(), 160 * 2**20
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=free))
+    with torch.profiler.profile(profile_memory=True, acc_events=True) as profile:
+        result = on_grid(model, sgd(model), mse, [LONG], values=SIXTEEN[:8], steps=1)
+    events = sorted(profile.events(), key=lambda event: event.time_range.start)
+    peak = max(accumulate(event.self_cpu_memory_usage for event in events))
+    assert result.details["lanes"] > 1
+    assert free / 4 < peak < free
+
+
+@needs_gpu
+def test_lanes_of_attention_stay_within_a_gpus_free_memory(monkeypatch):
+    model, free = LongAttention().cuda(), 320 * 2**20
+    on_grid(model, sgd(model), mse, [LONG], steps=1)
+    monkeypatch.setattr("halfstep.studies.runners.pytorch.fitting.free_bytes", lambda device: free)
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    result = on_grid(model, sgd(model), mse, [LONG], values=SIXTEEN, steps=2)
+    assert result.details["lanes"] > 1
+    assert free / 4 < torch.cuda.max_memory_allocated() - before < free
+
+
+@pytest.mark.parametrize("optimizer", [torch.optim.Adam, torch.optim.ASGD])
+def test_a_lane_that_has_ended_costs_no_more_and_harms_no_other(optimizer):
+    model, counted = network(nn.BatchNorm1d(8)), []
+    optimizer = optimizer(model.parameters())
+    settings = {"steps": 27, "search": {"name": "hyperband", "rungs": 3, "refine": False}}
+    serial = tune_model(model, optimizer, mse, shuffled(), lanes=1, **settings)
+
+    def counting(tensors, seeds):
+        counted.append(tensors.numel())
+        backward(tensors, seeds)
+
+    backward = torch.autograd.backward
+    with mock.patch("torch.autograd.backward", counting):
+        result = tune_model(model, optimizer, mse, shuffled(), **settings)
+    assert result.details["lanes"] > 4
+    assert len({trial.steps for trial in result.history if trial.purpose == "search"}) > 2
+    assert [t.loss for t in result.history] == pytest.approx([t.loss for t in serial.history])
+    # The rest is one step to rehearse, and two each way to check the lanes.
+    assert sum(counted) == result.total_steps + 1 + 2 + 4
+
+
+@on_each_device
+def test_lanes_are_halved_when_memory_runs_out(device):
     class Crowded(torch.optim.SGD):
         def step(self):
             if self.param_groups[0]["params"][0].untyped_storage().nbytes() > 5 * 32 * 8:
-                raise torch.OutOfMemoryError
+                torch.empty(2**55, device=device)
             super().step()
 
-    model, values = network(), [0.001 * k for k in range(1, 17)]
-    result = both_ways(model, Crowded(model.parameters()), mse, shuffled(), values=values)
+    model = network().to(device)
+    result = both_ways(model, Crowded(model.parameters()), mse, shuffled(), values=SIXTEEN)
     assert (result.details["lanes"], result.details["why_serial"]) == (4, None)
 
 

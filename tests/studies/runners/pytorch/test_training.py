@@ -22,7 +22,7 @@ from networks import (
 
 from halfstep.studies import InputError, tune_model
 
-schedulers = torch.optim.lr_scheduler
+schedulers, DataLoader = torch.optim.lr_scheduler, torch.utils.data.DataLoader
 X, Y = table()
 
 
@@ -134,6 +134,7 @@ SCHEDULES = {
     "warm-up from 0": lambda o, rate: schedulers.LambdaLR(o, lambda step: min(step / 4, 1)),
     "cosine": lambda o, rate: schedulers.CosineAnnealingLR(o, 8),
     "one cycle": lambda o, rate: schedulers.OneCycleLR(o, rate, total_steps=8),
+    "cyclic": lambda o, rate: schedulers.CyclicLR(o, rate / 10, rate, 3),
     "sequence": lambda o, rate: schedulers.SequentialLR(
         o, [schedulers.LinearLR(o, 0.1, 1, 3), schedulers.ExponentialLR(o, 0.8)], [3]
     ),
@@ -153,6 +154,53 @@ def test_the_step_size_is_the_base_rate_of_a_schedule(schedule, lanes):
     for rate, losses in curves(result).items():
         model, optimizer, scheduler = build(rate)
         assert losses == pytest.approx(plain_loop(model, optimizer, [(X, Y)] * 8, scheduler.step))
+
+
+def test_a_cycles_answer_is_its_peak_and_a_note_gives_its_floor():
+    model = linear()
+    optimizer = sgd(model)
+    scheduler = schedulers.CyclicLR(optimizer, 0.002, 0.1, 5)
+    result = tune_model(model, optimizer, mse, [(X, Y)], scheduler=scheduler, steps=30)
+    assert result.current.step_size == 0.1
+    assert any("max_lr, and base_lr was 0.02 times γ" in note for note in result.notes)
+
+
+def warmed_cosine(optimizer):
+    both = [schedulers.LinearLR(optimizer, 0.1, 1, 5), schedulers.CosineAnnealingLR(optimizer, 15)]
+    return schedulers.SequentialLR(optimizer, both, [5])
+
+
+LENGTHS = {
+    "one cycle": (lambda o: schedulers.OneCycleLR(o, 0.1, total_steps=20), 20),
+    "cosine": (lambda o: schedulers.CosineAnnealingLR(o, 20), 20),
+    "polynomial": (lambda o: schedulers.PolynomialLR(o, 20), 20),
+    "linear decay": (lambda o: schedulers.LinearLR(o, 1.0, 0.1, 20), 20),
+    "warm-up and cosine": (warmed_cosine, 20),
+    "own function": (lambda o: schedulers.LambdaLR(o, lambda k: min(k / 4, 1 - k / 20)), 20),
+    "warm-up alone": (lambda o: schedulers.LinearLR(o, 0.1, 1.0, 20), None),
+    "endless": (lambda o: schedulers.StepLR(o, 20), None),
+}
+
+
+@pytest.mark.parametrize(("taken", "every"), [(0, 1), (6, 2)])
+@pytest.mark.parametrize("schedule", LENGTHS)
+def test_a_trial_lasts_to_the_end_of_its_schedule(schedule, taken, every):
+    (make, length), model = LENGTHS[schedule], linear()
+    optimizer = sgd(model)
+    scheduler = make(optimizer)
+    plain_loop(model, optimizer, [(X, Y)] * taken, scheduler.step)
+    given = {"scheduler": scheduler, "schedule_every": every, "search": {"max_trials": 1}}
+    result = tune_model(model, optimizer, mse, [(X, Y)], **given)
+    assert result.history[0].steps == ((length - taken) * every if length else 1000)
+
+
+def test_the_optimizers_own_rate_is_run_first_and_compared():
+    model = linear()
+    result = tune_model(model, sgd(model, lr=0.003), mse, [(X, Y)], steps=8)
+    assert result.history[0].step_size == result.current.step_size == 0.003
+    expected = plain_loop(model, sgd(model, lr=0.003), [(X, Y)] * 8)
+    assert result.current.loss == pytest.approx(expected[-1])
+    assert result.loss.at_recommended < result.current.loss
 
 
 def test_a_scheduler_that_is_only_attached_rescales_nothing(reference):
@@ -234,6 +282,17 @@ def spent_generator():
         ({"model": len}, "model: must be"),
         ({"scheduler": schedulers.StepLR(sgd(linear()), 1)}, "scheduler: must be"),
         ({"epochs": 1, "steps": 1}, "either epochs or steps"),
+        ({"loader": [(X[:, :3], Y)]}, r"model: failed on \(float64\[32, 3\]\).*shapes"),
+        ({"loader": [(NAMES, Y)]}, r"(?s)model: failed on \(a list of 32\).*batch_loss"),
+        ({"loader": [(X, NAMES)]}, r"loss: failed on \(float64\[32, 1\], a list of 32\)"),
+        ({"loader": DataLoader([object()])}, "loader: its first batch cannot be used: TypeError"),
+        ({"validation": [(X[:, :3], Y)]}, "validation: its first batch cannot be used: model"),
+        ({"validation": []}, "validation: gave no batch"),
+        ({"validation": iter([(X, Y)])}, "validation: can be read only once"),
+        ({"score": mse}, "score: needs a loader"),
+        ({"maximize": True}, "maximize: is for a score"),
+        ({"validation": [(X, Y)], "score": lambda a, b: 1}, "maximize: must say"),
+        ({"validation": [(X, Y)], "score": lambda a, b: a, "maximize": True}, "score: must return"),
         ({"accumulate": 0}, "accumulate"),
         ({"setps": 5}, "steps"),
     ],
@@ -246,9 +305,25 @@ def test_bad_input_is_refused_with_its_cause(change, message):
         tune_model(*parts, **given)
 
 
+def test_a_model_that_returns_a_tuple_is_told_what_to_do():
+    model = nn.GRU(4, 1).double()
+    with pytest.raises(InputError, match=r"(?s)a tuple of 2.*loss\(output\[0\], target\)"):
+        tune_model(model, sgd(model), mse, [(X, Y)])
+    result = on_grid(model, sgd(model), lambda output, y: mse(output[0], y), [(X, Y)])
+    assert curves(result)[0.1][-1] < curves(result)[0.1][0]
+
+
+def test_rprop_that_has_taken_a_step_has_no_rate_left_to_tune():
+    model = linear()
+    optimizer = torch.optim.Rprop(model.parameters())
+    plain_loop(model, optimizer, [(X, Y)])
+    with pytest.raises(InputError, match="Rprop reads its learning rate only at its first step"):
+        tune_model(model, optimizer, mse, [(X, Y)])
+
+
 def test_a_schedule_shorter_than_a_trial_is_refused():
     model = linear()
     optimizer = sgd(model)
     scheduler = schedulers.OneCycleLR(optimizer, 0.1, total_steps=8)
     with pytest.raises(InputError, match="of a trial's 1,000 steps"):
-        tune_model(model, optimizer, mse, [(X, Y)], scheduler=scheduler)
+        tune_model(model, optimizer, mse, [(X, Y)], scheduler=scheduler, steps=1000)

@@ -8,7 +8,19 @@ import sys
 import numpy as np
 import psutil
 import pytest
-from networks import curves, mse, network, nn, on_grid, plain_loop, sgd, shuffled, table, torch
+from networks import (
+    curves,
+    mse,
+    network,
+    nn,
+    on_each_device,
+    on_grid,
+    plain_loop,
+    sgd,
+    shuffled,
+    table,
+    torch,
+)
 
 from halfstep.studies import tune_model
 
@@ -64,7 +76,16 @@ def test_everything_is_as_it_was_and_training_goes_on_alike(width):
     expected = plain_loop(model.train(), optimizer, loader, scheduler.step)
     model, optimizer, scheduler, loader = parts = part_trained()
     before, search = state(*parts), {"name": "edge", "width": width}
-    result = tune_model(model, optimizer, mse, loader, scheduler=scheduler, steps=40, search=search)
+    result = tune_model(
+        model,
+        optimizer,
+        mse,
+        loader,
+        scheduler=scheduler,
+        steps=40,
+        search=search,
+        validation=loader,
+    )
     assert (result.outcome, result.details["why_serial"]) == ("edge_found", None)
     assert state(*parts) == before
     assert plain_loop(model.train(), optimizer, loader, scheduler.step) == expected
@@ -102,6 +123,23 @@ def test_further_seeds_shuffle_differently():
     loader = shuffled(generator=torch.Generator())
     result = tune_model(model, sgd(model), mse, loader, steps=40, search={"thorough": True})
     assert len({t.loss for t in result.history if t.step_size == result.recommended}) == 3
+
+
+@on_each_device
+def test_a_devices_weights_and_random_state_are_put_back(device):
+    model, draws = network(nn.Dropout(0.2)).to(device), torch.get_device_module(device)
+
+    def held():
+        random = torch.get_rng_state() if device == "cpu" else draws.get_rng_state()
+        return [tensor.tolist() for tensor in (random, *model.parameters())]
+
+    before = held()
+    first, second = (
+        tune_model(model, sgd(model), mse, shuffled(), validation=[table(4)], steps=30)
+        for _ in range(2)
+    )
+    assert held() == before
+    assert [trial.curve for trial in first.history] == [trial.curve for trial in second.history]
 
 
 def test_lazy_parameters_stay_lazy():
