@@ -24,9 +24,10 @@ class DaskCluster:
 
         self.address = eventually(address)
 
-    def add_worker(self, *options, threads=2, **env):
+    def add_worker(self, *options, threads=2, nanny=False, **env):
         """Start a worker, in a folder that holds nothing of the study."""
-        options = ["--no-nanny", "--nthreads", threads, "--local-directory", self.folder, *options]
+        options = ["--nthreads", threads, "--local-directory", self.folder, *options]
+        options.append("--nanny" if nanny else "--no-nanny")
         return self._start("worker", self.address, *options, **env)
 
     def log(self):
@@ -48,7 +49,7 @@ class DaskCluster:
     def _start(self, role, *options, **env):
         argv = [sys.executable, "-m", f"distributed.cli.dask_{role}", *map(str, options), *LOOPBACK]
         with (self.folder / "log").open("a") as log:
-            env = {**os.environ, "OMP_NUM_THREADS": "1", **env}
+            env = {**os.environ, "OMP_NUM_THREADS": "1", "TMPDIR": str(self.folder), **env}
             process = subprocess.Popen(argv, cwd=self.folder, env=env, stdout=log, stderr=log)
         self.processes.append(process)
         return process

@@ -11,7 +11,7 @@ import cloudpickle
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.runners.cluster.child import Mailbox
-from halfstep.studies.runners.cluster.worker import device_pool, scratch_folder
+from halfstep.studies.runners.cluster.worker import device_pool, scratch_folder, thread_limits
 from halfstep.studies.runners.code import RunOutput, UserCode
 from halfstep.studies.runners.interface import Monitor
 from halfstep.studies.runners.log import Log
@@ -43,7 +43,8 @@ class RemoteFunction:
         ):
             mail = Mailbox(Path(name))
             mail.put("task", (self._pickled, task))
-            env = dict(os.environ) | ({"CUDA_VISIBLE_DEVICES": device} if device else {})
+            env = dict(os.environ) | thread_limits()
+            env |= {"CUDA_VISIBLE_DEVICES": device} if device else {}
             argv = [sys.executable, "-Pc", _CHILD, name, pickle.dumps(sys.path).hex()]
             with started(argv, Path.cwd(), env) as child:
                 for chunk in child.output():

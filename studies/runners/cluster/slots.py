@@ -4,7 +4,7 @@ import pickle
 import queue
 import time
 import uuid
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -68,6 +68,8 @@ class Slots:
         self._call = _caller(version("halfstep"))
         self._served: dict[str, float] = {}
         self._census_due = 0.0
+        self._crowd = [1, 1]
+        """The most slots that one worker has, and one host."""
         self._pickled = pickle.dumps(work)
         self._news: queue.SimpleQueue[Any] = queue.SimpleQueue()
         """Futures that are done, and the reports of trials under way."""
@@ -84,7 +86,7 @@ class Slots:
                 self._take_census()
                 while waiting and len(running) < width and self._resources is not None:
                     item = waiting.popleft()
-                    running[self._submit(item, self._news.put)] = item, time.monotonic()
+                    running[self._submit(item, width)] = item, time.monotonic()
                 try:
                     future = self._news.get(timeout=POLL_SECONDS)
                 except queue.Empty:
@@ -135,21 +137,31 @@ class Slots:
         if time.monotonic() < self._census_due:
             return None
         self._census_due = time.monotonic() + CENSUS_SECONDS
-        offers = [worker["resources"] for worker in self._workers().values()]
+        workers = self._workers().values()
+        offers = [worker["resources"] for worker in workers]
         if offers and self._resources is None:
             self._resources = {"GPU": 1} if any(offer.get("GPU") for offer in offers) else {}
         needs = (self._resources or {}).items()
-        if any(all(offer.get(name, 0) >= amount for name, amount in needs) for offer in offers):
+        counts, on_hosts = [_slots(worker, needs) for worker in workers], Counter[str]()
+        for worker, count in zip(workers, counts, strict=True):
+            on_hosts[worker["host"]] += count
+        if any(counts):
+            self._crowd = [max(counts), max(on_hosts.values())]
             return self._on_wait(None)
         wanted = "".join(f" with {name}={amount:g}" for name, amount in needs)
         return self._on_wait(f"waiting for a Dask worker{wanted} at {self._address}")
 
-    def _submit(self, item: object, on_done: Callable[[Future], None]) -> Future:
+    def _submit(self, item: object, width: int) -> Future:
         # Pickled here, so that the scheduler needs no halfstep to read it.
-        arguments = ("perform", self._key, pickle.dumps(item))
+        arguments = (
+            "perform",
+            self._key,
+            pickle.dumps(item),
+            *(min(n, width) for n in self._crowd),
+        )
         name = f"halfstep-{uuid.uuid4().hex}"
         future = self._client.submit(self._call, *arguments, key=name, resources=self._resources)
-        future.add_done_callback(on_done)
+        future.add_done_callback(self._news.put)
         return future
 
     def _result(self, future: Future) -> tuple[bool, Any]:
@@ -170,6 +182,12 @@ class Slots:
             keep = ("keep", self._key, self._pickled)
             self._client.run(self._call, *keep, workers=[worker], on_error="ignore")
             self._served[worker] = time.monotonic()
+
+
+def _slots(worker: Mapping[str, Any], needs: Iterable[tuple[str, float]]) -> int:
+    """How many trials a worker can run at once."""
+    limits = (worker["resources"].get(name, 0) / amount for name, amount in needs)
+    return int(min([worker["nthreads"], *limits]))
 
 
 def _caller(ours: str) -> Callable[..., Any]:

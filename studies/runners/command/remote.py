@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies.runners.cluster.worker import device_pool, scratch_folder
+from halfstep.studies.runners.cluster.worker import device_pool, scratch_folder, thread_limits
 from halfstep.studies.runners.code import RunOutput
 from halfstep.studies.runners.command.script import Script
 from halfstep.studies.runners.command.workspace import Workspace, listing
@@ -31,9 +31,14 @@ class RemoteScript:
         return cls(replace(script, workspace=script.workspace.packed(), threads=None))
 
     def __call__(self, task: Task, monitor: Monitor) -> RunOutput:
+        own = self.script.command.env
+        env = thread_limits(own.get("OMP_NUM_THREADS")) | own
+        command = self.script.command.model_copy(update={"env": env})
         with tempfile.TemporaryDirectory(dir=scratch_folder()) as name:
             folder = Path(name).resolve()
-            output = replace(self.script, folder=folder, pool=device_pool())(task, monitor)
+            output = replace(self.script, command=command, folder=folder, pool=device_pool())(
+                task, monitor
+            )
             try:
                 return Shipment(**vars(output), files=listing(folder).packed())
             except InputError:

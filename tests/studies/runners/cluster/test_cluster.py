@@ -192,6 +192,48 @@ def test_a_job_waits_for_a_worker_with_its_resources_and_says_so(cluster, tmp_pa
     assert [trial.curve[0] for trial in unasked.history] == [(1, 8)] * unasked.trials
 
 
+def meeting(folder, count):
+    """A script that ends only once `count` trials run, having left its GPUs and threads there."""
+    folder.mkdir()
+    return f"""
+        names = "CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS", "MKL_NUM_THREADS"
+        if lr > 1e-6:
+            with open({str(folder)!r} + f"/{{lr}}", "w") as file:
+                print(*map(os.environ.get, names), file=file)
+            while len(os.listdir({str(folder)!r})) < {count}:
+                time.sleep(0.01)
+        report(descend())
+    """
+
+
+def met(folder, cluster, count, **problem):
+    """What each of `count` trials that ran at once was given."""
+    search = {**ONE_TRIAL, "values": [0.01, 0.02][:count], "width": count}
+    spec = command(folder.with_name("work"), meeting(folder, count), timeout=20, **problem)
+    result = tune(spec, search=search, cluster=cluster.address)
+    assert {trial.verdict for trial in searched(result)} == {"stable"}
+    return sorted(file.read_text().split() for file in folder.iterdir())
+
+
+def test_workers_of_one_host_share_its_gpus_and_cores(cluster, tmp_path):
+    for _ in range(2):
+        cluster.add_worker("--resources", "GPU=2", nanny=True, CUDA_VISIBLE_DEVICES="4,5,6,7")
+    cluster.wait_for_workers(2)
+    cores = pytest.importorskip("dask.system").CPU_COUNT
+    half = str(max(min(cores, os.cpu_count() // 2), 1))
+    pairs = met(tmp_path / "pairs", cluster, 2, resources={"GPU": 2})
+    assert pairs == [["4,5", half, half], ["6,7", half, half]]
+    assert [gpu for gpu, *_ in met(tmp_path / "singles", cluster, 2)] == ["4", "5"]
+    assert met(tmp_path / "alone", cluster, 1) == [["4", str(cores), str(cores)]]
+    assert met(tmp_path / "own", cluster, 1, env={"OMP_NUM_THREADS": "3"}) == [["4", "3", "3"]]
+
+    def train(step_size):
+        return [float(os.environ["OMP_NUM_THREADS"]), *[-step_size] * 9]
+
+    result = tune(train, search=ONE_TRIAL, cluster=cluster.address)
+    assert searched(result)[0].curve[0] == (1, cores)
+
+
 def test_tls_comes_from_dasks_configuration(tmp_path):
     if not shutil.which("openssl"):
         pytest.skip("openssl is not installed")
