@@ -68,12 +68,13 @@ class Evidence:
         return series.tail if (series := self.series(run)) else math.inf
 
     def scale(self, run: Run) -> float:
-        """The unit in which a gain in score counts: what it moved after a tenth of the steps."""
+        """The unit in which a gain in score counts: its size, or what it moved late on if less."""
         series = self.series(run)
         if series is None:
             return 0.0
         whole = abs(series.head[0] - series.lowest) if self._scored else run.progress
-        return max(abs(series.level(TAIL_SHARE * series.steps) - series.tail), NEAR_BEST * whole)
+        moved = abs(series.level(TAIL_SHARE * series.steps) - series.tail)
+        return max(min(moved, abs(series.tail)), NEAR_BEST * whole)
 
     @cached_property
     def leader(self) -> Run | None:

@@ -63,9 +63,12 @@ class Run:
 
     @property
     def luck(self) -> float:
-        """The part of `error` that enters its lead over another run."""
-        return math.hypot(
-            self.losses.tail_error * self.noisy, min(self.baseline.spread, self.apart)
+        """How far chance may put it ahead of another run. Shared batches share most noise."""
+        own = self.losses.tail_error * self.noisy
+        return (
+            own / 2
+            if self.baseline.paired
+            else 2 * math.hypot(own, min(self.baseline.spread, self.apart))
         )
 
     @property

@@ -44,17 +44,15 @@ def vertex(evidence: Evidence, best: Run) -> tuple[float, float]:
     lower, upper = neighbours(evidence, best)
     if lower is None or upper is None:
         return best.step_size, 0.0
+    guesses = [(best.step_size, 0.0)]
     if onset := stretched(evidence, best) or (upper.finished and stretched(evidence, upper)):
-        size, gain = onset[0], evidence.score(best) - onset[1]
-        if lower.step_size < size < upper.step_size and gain > 0:
-            return size, gain
+        guesses += [(onset[0], evidence.score(best) - onset[1])] * (onset[0] > lower.step_size)
     left, right = (math.log2(run.step_size / best.step_size) for run in (lower, upper))
     fall, rise = behind(evidence, lower, best) / left, behind(evidence, upper, best) / right
-    bend = (rise - fall) / (right - left)
-    if not 0 < bend < math.inf:
-        return best.step_size, 0.0
-    octaves = min(max((bend * left - fall) / (2 * bend), left / 2), right / 2)
-    return best.step_size * 2**octaves, bend * octaves**2
+    if 0 < (bend := (rise - fall) / (right - left)) < math.inf:
+        octaves = min(max((bend * left - fall) / (2 * bend), left / 2), right / 2)
+        guesses.append((best.step_size * 2**octaves, bend * octaves**2))
+    return max(guesses, key=lambda guess: guess[1])
 
 
 def margin(evidence: Evidence, run: Run) -> float:

@@ -23,6 +23,8 @@ GIVEN_UP = 0.1
 """The share of a smaller step size's progress that a collapsed run lacks."""
 SLIGHT = 0.1
 """Progress below this share of the best may be chance: a run that lacks it has not diverged."""
+SPIKES_END = 1 / 4
+"""After this share of the steps, no run is hoped to fall by more than a good run does in all."""
 LATELY = 0.7
 """A run under way is judged by its lowest stretch after this share of its steps so far."""
 NEAR = 20
@@ -75,10 +77,11 @@ def doomed(run: Run, smaller: Run, hope: float = 1.0) -> bool:
     if losses.count < 2 or share >= 1:
         return False
     pace = max(losses.level(losses.steps / 2) - run.end, 0.0)
-    fall = hope * max(smaller.to_come(share), pace * (1 - math.log2(share)))
+    own = min(pace * (1 - math.log2(share)), smaller.progress if share >= SPIKES_END else math.inf)
+    fall = hope * max(smaller.to_come(share), own)
     # One that has lately been lower may only have spiked, or begun another fold.
     lately = min(loss for step, loss in losses.curve if step >= LATELY * losses.curve[-1][0])
-    return _collapsed(lately - fall - 2 * losses.tail_error, run, smaller)
+    return _collapsed(lately - fall, run, smaller)
 
 
 def persistent_crashes(judged: dict[Run, Judgement]) -> list[Run]:
@@ -141,12 +144,12 @@ def _lost(run: Run, smaller: Run) -> bool:
         return run.losses.ending == "pruned" and not run.outranked and doomed(run, smaller, 0.5)
     if _deficit(run.end, run, smaller) > smaller.progress / 2 + 2 * smaller.error:
         return True
-    return _collapsed(run.end - 2 * run.losses.tail_error * run.noisy, run, smaller)
+    return _collapsed(run.end, run, smaller)
 
 
 def _collapsed(end: float, run: Run, smaller: Run) -> bool:
     """Whether an `end` of `run` is worse than `smaller` stood early on, and far behind it."""
-    behind = _deficit(end, run, smaller) - 2 * smaller.luck
+    behind = _deficit(end, run, smaller) - math.hypot(run.luck, smaller.luck)
     # One or two losses show nothing of the first tenth.
     early = smaller.to_come(TAIL_SHARE) if smaller.losses.count > 2 else smaller.progress / 2
     return behind > max(early, GIVEN_UP * smaller.progress)
