@@ -56,6 +56,15 @@ def shows_start(losses: Losses) -> bool:
     return max(losses.head) - min(losses.head) <= GRADUAL * (losses.opening - losses.tail) + noise
 
 
+def agree(runs: Sequence[Losses]) -> bool:
+    """Whether some run shows the start, and all the others begin about there too."""
+    first = next(filter(shows_start, runs), None)
+    if first is None:
+        return False
+    allowed = GRADUAL * (first.opening - first.tail) + CLEAR * first.scatter
+    return all(abs(run.head[0] - first.opening) <= allowed for run in runs)
+
+
 def repeatable(runs: Sequence[Losses]) -> bool:
     """Whether the code, run again, gives the same first loss."""
     return len({losses.head[:1] for losses in runs}) == 1
@@ -70,13 +79,13 @@ def estimate(runs: Sequence[Losses], probes: Sequence[Losses]) -> Baseline | Non
         return Baseline(runs[0].start)
     runs, probes = ([losses for losses in some if losses.count] for some in (runs, probes))
     probes = sorted(probes, key=lambda probe: -probe.count)
-    shown = [run for run in runs if shows_start(run) and (run.count >= BATCHES or not probes)]
-    starts = [*probes, *shown] or runs[:1]
+    starts = probes or [*filter(shows_start, runs), *runs][:1]
     if not starts:
         return None
-    paired = repeatable(starts)
-    if paired:
-        starts = [min(starts, key=lambda losses: _error(losses, probes) or math.inf)]
+    paired = repeatable(
+        probes if len(probes) > 1 else [*probes, *filter(shows_start, runs)] or runs[:1]
+    )
+    starts = starts[:1] if paired else starts
     baseline = replace(_pooled(starts, probes), paired=paired)
     length = max((run.steps for run in runs if run.ending == "complete"), default=math.inf)
     if probes and probes[0].steps >= length > 1 and not fell(whole := probes[0]):

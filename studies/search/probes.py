@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.analysis import misuse
-from halfstep.studies.analysis.baseline import fell, repeatable, shows_start
+from halfstep.studies.analysis.baseline import BATCHES, agree, fell, repeatable
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.analysis.verdict import persistent_crashes
 from halfstep.studies.search.ledger import Ledger
@@ -84,7 +84,7 @@ def _of_start(ledger: Ledger) -> list[Proposal]:
     whole = any(probe.steps >= length for probe in made)
     if evidence.in_doubt and len(made) < MOST_PROBES and not (whole and repeatable(made)):
         return _tiny(ledger, length)
-    if not made and any(map(shows_start, runs)):
+    if not made and agree(runs):
         return []
     # Only further probes show how much starts differ by chance.
     enough = 2 if repeatable(made) else 2 * FIRST_PROBES if evidence.by_chance else FIRST_PROBES
@@ -92,7 +92,11 @@ def _of_start(ledger: Ledger) -> list[Proposal]:
     if len(runs) == 1 and not falls:
         # With no curve to go by, the next probe shows what the next run leaves behind.
         enough = 1
-    return _tiny(ledger, 1 if falls else short) if len(made) < enough else []
+    return (
+        _tiny(ledger, short if not falls else short // 4 if length >= BATCHES else 1)
+        if len(made) < enough
+        else []
+    )
 
 
 def _of_state(ledger: Ledger) -> list[Proposal]:

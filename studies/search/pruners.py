@@ -49,8 +49,12 @@ class EdgePruner(pruners.BasePruner):
         ours, theirs = evidence.series(run), evidence.series(leader)
         if ours is None or theirs is None or theirs.turned_up or leader.flat:
             return False
-        late = losses.steps >= SLOW_FROM * leader.losses.steps
-        return late and valley.behind(evidence, run, leader) > 2 * ours.tail_error
+        if losses.steps < SLOW_FROM * leader.losses.steps:
+            return False
+        # At its latest pace in log time, which it can hardly keep up.
+        hope = (ours.level(ours.steps / 2) - ours.tail) * math.log2(theirs.steps / ours.steps)
+        lead = min(valley.behind(evidence, run, leader), ours.tail - hope - theirs.tail)
+        return lead > 2 * ours.tail_error
 
 
 class HyperbandPruner(pruners.HyperbandPruner):

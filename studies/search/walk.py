@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from halfstep.studies.analysis import misuse, valley
 from halfstep.studies.analysis.baseline import CLEAR
-from halfstep.studies.analysis.evidence import NEAR_BEST, Evidence
-from halfstep.studies.analysis.run import Run
+from halfstep.studies.analysis.evidence import NEAR_BEST
+from halfstep.studies.analysis.run import ARRIVED, Run
 from halfstep.studies.search.lattice import typed
 from halfstep.studies.search.moves import DOWN, UP, Moves, in_turn
 
@@ -87,7 +87,7 @@ def _down(moves: Moves, leader: Run) -> list[float]:
         # Chaos can hide a calm valley below it.
         wild = lowest.rose or lowest.rise(lowest.losses.peak) > most
         worthwhile = lowest.finished and not plan.traits.quadratic
-        worthwhile &= wild or _may_be_dead(evidence, lowest)
+        worthwhile &= wild or _on_plateau(moves, lowest)
     near_edge = lowest.flat or lowest.rose
     onset = valley.stretched(evidence, lowest) if lowest.finished else None
     octaves = min(round(math.log2(lowest.step_size / onset[0])), LONGEST_DROP) if onset else 0
@@ -103,15 +103,20 @@ def _below_the_plateau(moves: Moves) -> list[float]:
     evidence = moves.evidence
     if moves.plan.traits.sharp:
         return []
-    flat = [run for run in evidence.below_edge if _may_be_dead(evidence, run)]
+    flat = [run for run in evidence.below_edge if _on_plateau(moves, run)]
     lower = valley.neighbours(evidence, flat[0])[0] if len(flat) > 1 else None
     return moves.between(lower.step_size, flat[0].step_size, 2) if lower else []
 
 
-def _may_be_dead(evidence: Evidence, run: Run) -> bool:
+def _on_plateau(moves: Moves, run: Run) -> bool:
+    """Whether it ends about as well as the leader, and may do so only because both are stuck."""
+    evidence, leader = moves.evidence, moves.evidence.leader or run
     # Where losses are noisy, a run that barely moves can seem near the best.
     moved = run.clear and run.progress > (evidence.best or run).progress / 2
-    return moved and evidence.near_best(run) and run.flat
+    level = valley.behind(evidence, run, leader) <= ARRIVED * evidence.scale(leader)
+    return (
+        moved and evidence.near_best(run) and (run.flat or (level and not moves.plan.traits.cheap))
+    )
 
 
 def _differ(one: Run, other: Run) -> bool:
