@@ -204,3 +204,203 @@ def test_a_given_training_series_replaces_the_printed_one():
     losses = reader.stream.losses()
     assert (losses.count, losses.final, losses.score.final) == (1, 0.4, 0.9)
     assert reader.reading == "loss, and val_loss"
+
+
+BOTH = json.loads((CAPTURED / "both_losses.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("name", "score"),
+    [
+        ("xgboost", "eval-rmse"),
+        ("lightgbm", "valid_1's l2"),
+        ("sklearn", None),
+        ("tqdm_batch", "val loss"),
+        ("keras_evaluate", "val_loss"),
+    ],
+)
+def test_real_output_gives_both_series(name, score):
+    losses, truth = read((CAPTURED / f"{name}.out").read_bytes()), BOTH[name]
+    again = name == "lightgbm"  # It ends by printing its best round once more.
+    assert (losses.score and losses.score.name) == score
+    for found, recorded in [(losses, truth["training"]), (losses.score, truth["validation"])]:
+        if recorded:
+            assert found.count == len(recorded) + again
+            assert [*found.head[:2], found.final] == pytest.approx(
+                [*recorded[:2], recorded[-1]], rel=1e-3
+            )
+
+
+@pytest.mark.parametrize(
+    ("name", "score", "count"),
+    [
+        ("keras", "val_loss", 4),
+        ("keras_epochs", "val_loss", 4),
+        ("lightning_tqdm", "val_loss", 3),
+        ("trainer", "eval_loss", 2),
+        ("pytorch", "test average loss", 3),
+    ],
+)
+def test_each_validation_is_counted_once(name, score, count):
+    found = read((CAPTURED / f"{name}.out").read_bytes()).score
+    assert (found.name, found.count) == (score, count)
+
+
+@pytest.mark.parametrize(
+    ("output", "name"),
+    [
+        ("step 250: train loss 0.4000, val loss 0.9000", "val loss"),
+        ("loss: 0.4 - val_mae: 0.1 - val_kl_loss: 0.2 - val_loss: 0.9", "val_loss"),
+        ("loss 0.4 test loss 0.7 validation loss 0.9\ntest loss 0.6", "validation loss"),
+        ("LOSS train 0.4 valid 0.9", "valid loss"),
+        ("Epoch 3 loss: train=0.4 val=0.9", "val loss"),
+        ("Loss/train: 0.4, Loss/val: 0.9", "loss/val"),
+        ("loss 0.4\nValidation:\n  accuracy: 0.5\n  loss: 0.9", "validation loss"),
+        ("Train: mse 0.4\nVal: nll 0.9 mse 0.8", "val nll"),
+        ("  epoch    train_loss    valid_loss\n  1  0.4  0.9", "valid_loss"),
+        ("epoch train loss val loss\n1 0.4 0.9", "val loss"),
+        ("epoch split loss\n1 train 0.4\n1 val 0.9", "val loss"),
+        ("| train/ |  |\n|   loss | 0.4 |\n| eval/ |  |\n|   loss | 0.9 |", "eval loss"),
+        ("loss=0.4\n│     test_loss     │    0.9    │", "test_loss"),
+        ("0:\tlearn: 0.4\ttest: 0.9\tbest: 0.8 (0)\ttotal: 50ms", "test objective"),
+        (
+            "[0]\ttrain-logloss:0.4\tvalidation_0-logloss:0.5\tvalidation_1-logloss:0.9",
+            "validation_1-logloss",
+        ),
+        ("loss 0.4\nval batch 1 loss 0.7\nepoch 1 val loss 0.9", "val loss"),
+        ("train loss per token: 0.4, val loss per token: 0.9", "val loss per token"),
+        ("loss 0.4 val_loss 0.9\nval_loss improved from 1.1 to 0.8\nbest val_loss 0.7", "val_loss"),
+    ],
+)
+def test_the_validation_loss_is_kept_apart_under_its_own_name(output, name):
+    losses = read(output)
+    assert (losses.count, losses.final) == (1, 0.4)
+    assert (losses.score.name, losses.score.count, losses.score.final) == (name, 1, 0.9)
+
+
+@pytest.mark.parametrize(
+    ("metric", "output"),
+    [
+        ("acc", "train acc 0.4 | val acc 0.9"),
+        ("val_acc", "train acc 0.4 | val acc 0.9"),
+        ("valid_1", "[1]\ttraining's tweedie: 0.4\tvalid_1's tweedie: 0.9"),
+        ("ep_rew_mean", "| rollout/ |  |\n|    ep_rew_mean | 0.9 |"),
+        ("mAP50", "Class  Images  mAP50  mAP50-95\n  all     128    0.9       0.4"),
+    ],
+)
+def test_a_named_metric_is_found_as_people_print_it(metric, output):
+    losses = read(output, metric)
+    assert (losses.count, losses.shown(losses.final)) == (1, 0.9)
+
+
+def test_an_epochs_mean_does_not_enter_the_steps_losses_of_the_same_name():
+    epoch = "epoch {0} step 1 loss 3.0\nepoch {0} step 2 loss 1.0\nepoch {0} loss 2.0\n"
+    losses = read(epoch.format(1) + epoch.format(2))
+    assert losses.head == (3, 1, 3, 1)
+
+
+def test_the_batches_of_an_epoch_count_singly_even_if_they_are_not_numbered():
+    assert read("epoch 1 loss 0.5\n" * 50 + "epoch 2 loss 0.4\n" * 50).count == 100
+
+
+SUMMARY = (
+    "{'train_runtime': '3.9', 'train_loss': '2.0'}\n*** train metrics ***\n  train_loss = 2.0\n"
+)
+
+
+def test_trainers_closing_mean_is_read_only_for_want_of_a_curve():
+    assert read("{'loss': 0.4}\n" + SUMMARY).head == (0.4,)
+    validated = read("{'eval_loss': 0.9}\n{'eval_loss': 0.8}\n" + SUMMARY)
+    assert (validated.name, validated.head, validated.held_out) == ("eval_loss", (0.9, 0.8), True)
+    assert read(SUMMARY).final == 2
+
+
+@pytest.mark.parametrize("setting", ["FED_LOSS_NUM_CLASSES: 50", "aux_loss: 0.5", "loss: 1"])
+def test_a_setting_is_no_loss(setting):
+    losses = read(f"MODEL:\n  {setting}\niter 1 loss_cls: 0.5\niter 2 loss_cls: 0.4\n")
+    assert losses.head == (0.5, 0.4)
+
+
+def test_rows_go_to_their_own_table():
+    bar = ": 100%|██████████| 5/5 [00:01<00:00,  2.78it/s]"
+    epoch = [
+        f"{'Epoch':>11}{'GPU_mem':>11}{'box_loss':>11}",
+        f"{'{0}/2':>13}{'1.2G':>11}{'0.{0}':>13}{bar}",
+        f"{'Class':>11}{'Images':>11}{'Instances':>11}{bar}",
+        f"{0:>11}{128:>11}{929:>11}",
+    ]
+    assert read("\n".join(line.format(n) for n in (4, 3) for line in epoch)).head == (0.4, 0.3)
+
+
+def test_words_between_rows_do_not_end_a_table():
+    assert read("epoch loss lr\n1 0.5 0.1\nsaving the model\n2 0.4 0.1").head == (0.5, 0.4)
+
+
+@given(
+    st.lists(st.tuples(st.floats(0, 1e12), st.floats(0, 1e12)), min_size=2, max_size=4),
+    st.sampled_from("<>"),
+)
+def test_columns_that_run_together_are_parted(rows, side):
+    rows = [(1.0, 2.0), *rows[1:]]
+    lines = [f"{'step':{side}6}{'loss':{side}10}{'val_loss':{side}10}"]
+    lines += [f"{n:{side}6}{a:{side}10.4f}{b:{side}10.4f}" for n, (a, b) in enumerate(rows)]
+    losses = read("\n".join(lines))
+    assert losses.head == tuple(float(f"{a:.4f}") for a, _ in rows)
+    assert losses.score.head == tuple(float(f"{b:.4f}") for _, b in rows)
+
+
+def test_a_first_row_that_runs_together_is_parted_by_its_header():
+    assert (
+        read(f"{'step':>6}{'loss':>10}{'acc':>8}\n{1:6}{123456.75:10.4f}{0.5:8.4f}").final
+        == 123456.75
+    )
+
+
+@pytest.mark.parametrize(
+    ("printed", "values"),
+    [
+        ("12,500 4,600 980", (12500, 4600, 980)),
+        ("4,600 4,500", (4600, 4500)),
+        ("4,600 1,234,567", (4600, 1234567)),
+        ("4,600 1,250 0,980 1,100", (4.6, 1.25, 0.98, 1.1)),
+    ],
+)
+def test_the_whole_log_says_what_a_comma_is(printed, values):
+    lines = (f"03:04:05,678 loss={number}\n" for number in printed.split())
+    assert read("".join(lines)).head == values
+
+
+def trainer(*steps):
+    return read("\n".join(str({"loss": loss, "grad_norm": norm}) for loss, norm in steps))
+
+
+def test_trainers_mean_of_a_window_that_ends_in_nan_is_divergence():
+    assert trainer((3.0, 1.0), (2.0, 1.0), (1.9, math.nan)).ending == "not_finite"
+
+
+def test_steps_that_mixed_precision_skips_are_no_divergence():
+    losses = trainer((3.0, math.nan), (2.9, math.nan), (2.8, math.nan), (2.0, 1.0))
+    assert (losses.ending, losses.head) == ("complete", (3.0, 2.9, 2.8, 2.0))
+
+
+def test_a_run_that_ends_in_skipped_steps_has_diverged():
+    skipped = "iteration 2 | loss scale: 1.0 | grad norm: nan\n"
+    assert read("iteration 1 | lm loss: 0.5\n" + 3 * skipped).ending == "not_finite"
+
+
+@given(st.randoms(), st.sampled_from(["", "[rank {}] "]), st.sampled_from([1, 3, None]))
+def test_the_order_in_which_ranks_print_changes_nothing(random, prefix, most):
+    output = ""
+    for step in range(4):
+        lines = [f"{prefix.format(r)}step {step} loss {8 - step + r:.1f}" for r in range(3)]
+        random.shuffle(lines)
+        output += "".join(line + random.choice(["", "\n"]) for line in lines) + "\n"
+    reader = LossReader(Task(0, 0.1, 0, 100, max_losses=most))
+    if reader.feed(output.encode()):
+        reader.close()
+    first = 8 if prefix else 9  # Rank 0's loss, or else the mean.
+    assert reader.stream.losses().head == pytest.approx([first - n for n in range(most or 4)])
+
+
+def test_a_run_whose_last_rank_alone_prints_is_read():
+    assert read("[rank 3] step 1 loss 0.5\n[rank 3] step 2 loss 0.4").head == (0.5, 0.4)

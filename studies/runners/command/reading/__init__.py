@@ -1,0 +1,1 @@
+"""Finds the losses in what a trial prints and logs."""
