@@ -324,10 +324,10 @@ def test_a_setting_is_no_loss(setting):
 def test_rows_go_to_their_own_table():
     bar = ": 100%|██████████| 5/5 [00:01<00:00,  2.78it/s]"
     epoch = [
-        f"{'Epoch':>11}{'GPU_mem':>11}{'box_loss':>11}",
-        f"{'{0}/2':>13}{'1.2G':>11}{'0.{0}':>13}{bar}",
-        f"{'Class':>11}{'Images':>11}{'Instances':>11}{bar}",
-        f"{0:>11}{128:>11}{929:>11}",
+        f"{'Epoch':>11}{'GPU_mem':>11}{'box_loss':>11}{'Size':>11}",
+        f"{'{0}/2':>13}{'1.2G':>11}{'0.{0}':>13}{640:>11}{bar}",
+        f"{'Class':>11}{'Images':>11}{'Instances':>11}{'R':>11}{bar}",
+        f"{0:>11}{128:>11}{929:>11}{0.5:>11}",
     ]
     assert read("\n".join(line.format(n) for n in (4, 3) for line in epoch)).head == (0.4, 0.3)
 
@@ -404,3 +404,13 @@ def test_the_order_in_which_ranks_print_changes_nothing(random, prefix, most):
 
 def test_a_run_whose_last_rank_alone_prints_is_read():
     assert read("[rank 3] step 1 loss 0.5\n[rank 3] step 2 loss 0.4").head == (0.5, 0.4)
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_loss_that_has_converged_on_a_bar_still_counts_each_step(in_place):
+    values, output = [3.0, 2.0, 1.0, 1.0, 1.0, 1.0], ""
+    for step, value in enumerate(values):
+        bar = f"\r 10%|█  | {step + 1}/9 [00:01<00:02,  1.20s/batch"
+        stale = f", loss={values[step - 1]}" if step else ""
+        output += in_place * f"{bar}{stale}]" + f"{bar}, loss={value}]"
+    assert read(output).count == len(values)

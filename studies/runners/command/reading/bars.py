@@ -51,7 +51,8 @@ class Redraws:
     """Tells a new value on a bar from an old one that is drawn again."""
 
     def __init__(self) -> None:
-        self._shown: dict[Label, tuple[str, Bar]] = {}
+        self._shown: dict[Label, tuple[str, Bar, bool]] = {}
+        """Each series' last number and drawing, and whether it last changed as the bar moved."""
         self._latest: Bar | None = None
         self._previous: Bar | None = None
 
@@ -60,16 +61,15 @@ class Redraws:
         self._previous, self._latest = self._latest, bar
 
     def is_new(self, label: Label, number: str, bar: Bar) -> bool:
-        shown, last = self._shown.get(label, (None, bar))
-        self._shown[label] = number, bar
+        shown, last, by_moving = self._shown.get(label, (None, self._previous, False))
+        moved = not last or (last.title, last.done) != (bar.title, bar.done)
+        self._shown[label] = number, bar, by_moving if number == shown else moved
         if number != shown:
             return True
-        if label.split != "training" or label.asked or "epoch" in label.name or bar.is_full:
+        if label.split != "training" or label.asked or "epoch" in label.name:
             return False  # These stand unchanged for a whole epoch.
-        moved = (last.title, last.done) != (bar.title, bar.done)
-        # Rich draws by the clock. tqdm draws as it moves, and again as it is given a value.
-        return (
-            moved and bar.done != "0"
-            if bar.kind == "rich"
-            else not moved and last is self._previous
-        )
+        # A loss may repeat. It is new if it is drawn the way that new ones are: as the bar moves,
+        # or in place, as by tqdm's `set_postfix`.
+        if by_moving or bar.kind == "rich":
+            return moved and bar.done != "0"
+        return not moved and last is self._previous and not bar.is_full

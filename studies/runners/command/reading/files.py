@@ -92,6 +92,14 @@ class LogFile:
         self._first, self._taken = "", 0
         self._restart()
 
+    def _restart(self) -> None:
+        self._format: Format | None = self._kind()
+        # TensorBoard parts runs by folders, such as Keras's `train` and `validation`.
+        place = (self.path.parent.name if self._kind is Events else self.path.stem).lower()
+        is_log = self._kind is Events or bool(_LOG_NAME.search(place))
+        self._fields = Fields(self._metric, place, is_log=is_log)
+        self._offset = self._seen = self._rows = 0
+
     def past(self, stamp: Stamp) -> "LogFile":
         """Leave out what it holds now."""
         self.stamp = self._old = stamp
@@ -111,14 +119,6 @@ class LogFile:
                     raise NotALog
         except NotALog:
             self._format = None
-
-    def _restart(self) -> None:
-        self._format: Format | None = self._kind()
-        # TensorBoard parts runs by folders, such as Keras's `train` and `validation`.
-        place = self.path.parent.name if self._kind is Events else self.path.stem.lower()
-        is_log = self._kind is Events or bool(_LOG_NAME.search(place))
-        self._fields = Fields(self._metric, place.lower(), is_log=is_log)
-        self._offset = self._seen = self._rows = 0
 
     def _records(self, stamp: Stamp, ended: bool) -> Iterator[Record]:
         if stamp == self._old or (stamp == self.stamp and not self._old):

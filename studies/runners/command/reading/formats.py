@@ -9,12 +9,19 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from halfstep.studies.runners.command.reading.numbers import is_number, value_of
+from halfstep.studies.runners.command.reading.labels import LOSS_WORDS
+from halfstep.studies.runners.command.reading.numbers import NUMBER, is_number, value_of
 from halfstep.studies.runners.command.reading.records import Record
 
 LONGEST_LINE = 2**20
 LONGEST_EVENT = 2**26
-MOST_TITLE_ROWS = 20
+MOST_MISFITS = 50
+"""A file with so many lines in a row that are no records is no log."""
+
+_LOSS = re.compile(LOSS_WORDS, re.IGNORECASE)
+_NUMBER_CELL = re.compile(
+    rf"""(?:^|[,;\t])[ "]*+(?:tensor\()?(?:{NUMBER}|\d+)[ ")]*+(?:$|[,;\t])""", re.IGNORECASE
+)
 
 
 class NotALog(Exception):
@@ -41,14 +48,21 @@ class Format(ABC):
 
 
 class _Text(Format):
+    def __init__(self) -> None:
+        super().__init__()
+        self._misfits = 0
+
     def records(self, data: bytes) -> Iterator[Record]:
         *lines, self._rest = re.split(rb"[\r\n]", self._rest + data)
+        for line in filter(bytes.strip, lines):
+            record = self._record(line.decode("utf-8-sig", errors="replace"))
+            self._misfits = 0 if record else self._misfits + 1
+            if self._misfits > MOST_MISFITS:
+                raise NotALog
+            if record:
+                yield record
         if len(self._rest) > LONGEST_LINE:
             raise NotALog
-        for line in lines:
-            text = line.decode("utf-8-sig", errors="replace")
-            if text.strip() and (record := self._record(text)):
-                yield record
 
     def last_records(self) -> Iterator[Record]:
         return self.records(b"\n")
@@ -63,45 +77,35 @@ class Delimited(_Text):
     def __init__(self) -> None:
         super().__init__()
         self._titles: list[str] = []
-        self._delimiter, self._misfits = ",", 0
+        self._delimiter = ","
 
     def _record(self, line: str) -> Record | None:
-        if line.startswith("#") and self._titles and self._misfits == 0:
+        if not _NUMBER_CELL.search(line):
+            # Remarks, and a row of units, name no loss.
+            if _LOSS.search(line) or not _LOSS.search(" ".join(self._titles)):
+                self._take_header(line)
             return None
         fields = [_field(cell) for cell in _cells(line, self._delimiter)]
-        extra = fields[len(self._titles) :]
-        if any(isinstance(field, float) for field in fields) and not any(extra):
-            if len(fields) >= len(self._titles):
-                self._misfits = 0
-                return dict(zip(self._titles, fields, strict=False))
-        elif not re.search(r"(?:^|[,;\t])[\s\"]*[-+.]?\d[\d.]*[\s\"]*(?:$|[,;\t])", line):
-            delimiter = max(",;\t", key=line.count)
-            titles = [cell.strip("# ").lower() for cell in _cells(line, delimiter)]
-            if any(titles) and (len(titles) >= len(self._titles) or self._misfits):
-                self._titles, self._delimiter = titles, delimiter
-        self._misfits += 1
-        if self._misfits > MOST_TITLE_ROWS:
-            raise NotALog
-        return None
+        if len(fields) < len(self._titles) or any(fields[len(self._titles) :]):
+            return None
+        return dict(zip(self._titles, fields, strict=False))
+
+    def _take_header(self, line: str) -> None:
+        delimiter = max(",;\t", key=line.count)
+        titles = [cell.strip("# ").lower() for cell in _cells(line, delimiter)]
+        if len(titles) >= len(self._titles) or self._misfits:
+            self._titles, self._delimiter = titles, delimiter
 
 
 class JsonLines(_Text):
     """One object to a line. Nested names are joined, as in `val/loss`."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._begun = False
-
     def _record(self, line: str) -> Record | None:
         try:
-            found = json.loads(line, parse_int=float)
-            record = dict(_flat(found, "")) if isinstance(found, dict) else None
+            found = json.loads(line.rstrip(", "), parse_int=float)
+            return dict(_flat(found, "")) if isinstance(found, dict) else None
         except (ValueError, RecursionError):
-            record = None
-        if record is None and not self._begun:
-            raise NotALog
-        self._begun = True
-        return record
+            return None
 
 
 class JsonLinesOrDelimited(JsonLines, Delimited):

@@ -27,7 +27,8 @@ _NOT_A_MEASUREMENT = re.compile(
     r"|num|size|dim|type|margin|gamma|beta|eps(ilon)?|smoothing|ratio|rate|std|lr|norm"
 )
 # Digits that count, unlike those of a name such as `valid_1` or `l2_loss`.
-_COUNTS = re.compile(rf"(?:(?<!\w)|({COUNTERS})_?)\d+")
+_AFTER_COUNTER = "|".join(rf"(?<={word}\d)|(?<={word}_\d)" for word in COUNTERS.split("|"))
+_COUNTS = re.compile(rf"\d(?:(?<!\w\d)|{_AFTER_COUNTER})\d*")
 
 Split = Literal["training", "validation", "test"]
 
@@ -68,7 +69,7 @@ def name_pattern(metric: str | None) -> str:
 
 def without_counts(text: str) -> str:
     """The part of `text` that stays the same from step to step."""
-    return _COUNTS.sub(r"\1", text)
+    return _COUNTS.sub("", text)
 
 
 @lru_cache(maxsize=1024)
@@ -103,6 +104,7 @@ def label_of(before: str, word: str, after: str = "", *, asked: bool = False) ->
     return Label(rank, name, "training", asked)
 
 
+@lru_cache(maxsize=1024)
 def held_out_word(text: str) -> str:
     """The last split that `text` names, if it is one such as `test`, and not `train`."""
     splits = _SPLIT.findall(text)

@@ -77,7 +77,7 @@ class Scanner:
         # Python's warnings and tracebacks quote source, such as `loss = 0.5 * error**2`.
         if line.startswith("  ") and _QUOTES_SOURCE.search(previous):
             return []
-        if found := list(self._after_names(line)):
+        if (name := self._name.search(line)) and (found := list(self._from(name.start(), line))):
             return found
         if len(line) > 1000:
             return []
@@ -85,9 +85,9 @@ class Scanner:
             return [(_UNNAMED, alone[1])]
         return self._tables.numbers(line)
 
-    def _after_names(self, line: str) -> Iterator[tuple[Label, str]]:
+    def _from(self, start: int, line: str) -> Iterator[tuple[Label, str]]:
         end, split = 0, ""
-        for found in self._named.finditer(line):
+        for found in self._named.finditer(line, start):
             name, between, words, number = found.group("name", "between", "words", "number")
             before = self._heading + line[max(end, found.start() - 100) : found.start()]
             # In `test: loss 0.9, mae 0.7` both are the test set's, unlike in `test loss, loss`.

@@ -15,7 +15,7 @@ _PROCESS = re.compile(
 )
 _COUNTER = re.compile(rf"(?:{COUNTERS})\D{{0,12}}\d")
 _WHOLE = re.compile(r"(?<![\d.])\d++(?![.a-z%])")
-_OPENING = re.compile(r"\D{4,20}")
+_OPENING = re.compile(r"\S?[a-z]\D{3,20}")
 
 
 def unglued(line: str) -> list[str]:
@@ -53,16 +53,17 @@ class StepMeans:
 
     def add(self, label: Label, value: float, position: list[str]) -> Iterator[Reading]:
         """Yield the values that are now complete."""
-        step = self._steps.get(label) or _Step(position, time.monotonic())
-        self._steps[label] = step
-        if position != step.position:
+        if not (step := self._steps.get(label)):
+            step = self._steps[label] = _Step(position, time.monotonic())
+        if step.values and position != step.position:
             yield from self._mean(label, step)
         step.position = position
         step.values.append(value)
         # So many lines to one position are an epoch's batches.
-        if not position or len(step.values) > MOST_RANKS:
-            yield from ((label, value) for value in step.values)
-            step.values, step.ranks = [], 1
+        if step.ranks == 1 or not position or len(step.values) > MOST_RANKS:
+            values, step.values, step.ranks = step.values, [], 1
+            for one in values:
+                yield label, one
         elif len(step.values) == step.ranks:
             yield from self._mean(label, step)
 
