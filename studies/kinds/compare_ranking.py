@@ -70,7 +70,9 @@ class Line(NamedTuple):
         """Whether the worst run of `one` beats all but the luckiest of `other`, by a margin."""
         # Without noise to blame, a method that falls short in one repeat cannot be counted on.
         their_end = _second(other.ends) if other.noisy else other.end
-        if their_end - one.end > NEAR_BEST * self.progress:
+        # A difference in a loss's third digit is none, unless it fell by hardly more than that.
+        slight = min(NEAR_BEST * abs(one.end), NEAR_BEST * self.progress)
+        if their_end - one.end > max(slight, ARRIVED * self.progress):
             return True
         # Where they end about level, the race is to the loss that both of them reach.
         level = self.target if their_end <= self.target else their_end + ARRIVED * self.progress

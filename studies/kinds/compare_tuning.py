@@ -43,6 +43,8 @@ class Racer:
         most = MOST_LANES // (4 if isinstance(entrant.optimizer, Searching) else 1)
         self._lanes = min(max(FREE_WORK // self._training.step_cost, FEWEST_LANES), most)
         self._own = entrant.optimizer.step_size or entrant.optimizer.default_step_size
+        if entrant.tuned and self._own and self._own < math.inf:
+            (self._own,) = self._allowed([self._own], ())
         self._spacing = 0.0
         self.study: StudyResult | None = None
         self.runs: dict[float, RunResult] = {}
@@ -68,9 +70,9 @@ class Racer:
         """Try step sizes all around the study's, once each, on this share of the runs left."""
         if not (self.study and (aim := self.study.recommended) and self._runner.spec.search.refine):
             return
-        wide = 16 if self._lanes > 4 * FEWEST_LANES else 1
+        below, above = (256, 8) if self._lanes > 8 * FEWEST_LANES else (4, 1)
         top = self.study.gamma_div or min(self.study.largest_stable or aim, 64 * aim)
-        low, high = aim / 4 / math.sqrt(wide), top * wide
+        low, high = aim / below, top * above
         count = max(int(min(self._lanes, share * self._purse.runs)), 1)
         self.complete &= count == self._lanes
         self._spacing = math.log(high / low) / count

@@ -69,6 +69,11 @@ def test_tuning_is_no_worse_than_the_default(name):
     assert result.ranking[0].steps_to_target <= np.flatnonzero(losses <= result.target_loss)[0]
 
 
+def test_not_even_a_default_crosses_the_bounds():
+    result = compare("quadratic", ["armijo"], steps=30, search={"name": "edge", "high": 0.01})
+    assert result.ranking[0].step_size == 0.01
+
+
 def test_a_lucky_hit_wins_nothing():
     result = compare("kink", [{"name": "gd", "step_size": 0.5}, "gd", "bfgs"], steps=200)
     lucky = by_label(result)["gd (step_size=0.5)"]
