@@ -253,6 +253,8 @@ def test_each_validation_is_counted_once(name, score, count):
         ("loss: 0.4 - val_mae: 0.1 - val_kl_loss: 0.2 - val_loss: 0.9", "val_loss"),
         ("loss 0.4 test loss 0.7 validation loss 0.9\ntest loss 0.6", "validation loss"),
         ("LOSS train 0.4 valid 0.9", "valid loss"),
+        ("loss 0.4 (train), loss 0.9 (val)", "val loss"),
+        ("tr_loss 0.4 te_loss 0.7 holdout_loss 0.9", "holdout_loss"),
         ("Epoch 3 loss: train=0.4 val=0.9", "val loss"),
         ("Loss/train: 0.4, Loss/val: 0.9", "loss/val"),
         ("loss 0.4\nValidation:\n  accuracy: 0.5\n  loss: 0.9", "validation loss"),

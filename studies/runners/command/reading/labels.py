@@ -13,12 +13,12 @@ _NAME_START = re.compile(r"(?:([a-z]+) )?([\w/.-]*(?:'s \w*)?)$")
 _SPLIT = re.compile(
     r"(?<![\w/])(?:train(?:ing)?|val(?:id\w*)?|test(?:ing)?|eval(?:uat\w+)?|dev)(?![\w/]|\.py)"
 )
-_HELD_OUT = re.compile(r"val(?!ue)|test|eval|dev(?![a-z])")
+_HELD_OUT = re.compile(r"val(?!ue)|test|eval|h[eo]ldout|(?:dev|vld|te|tst)$")
 _LOSS = re.compile(
     r"loss|^(cost|objective|err|m?error|r?mse|mae|nll|perplexity|l|huber)$|crossentropy"
 )
 _PLAIN = re.compile(
-    r"(train(ing)?|tr|val(id(ation)?)?|eval|test|dev|batch|step|iter|epoch|total|avg|average|mean"
+    r"(train(ing)?|trn?|val(id(ation)?)?|eval|test|dev|batch|step|iter|epoch|total|avg|average|mean"
     r"|running|final|current|loss(es)?)+"
 )
 _NOT_A_MEASUREMENT = re.compile(
@@ -117,4 +117,4 @@ def is_setting(words: str) -> bool:
 
 
 def _split(word: str) -> Split:
-    return "test" if word.startswith("test") else "validation"
+    return "test" if word.startswith(("te", "tst")) else "validation"

@@ -37,6 +37,7 @@ _BY_SPLIT = re.compile(
     rf"(?P<name>\w*loss)?:?\s{{1,4}}(?P<training>train(?:ing)?|learn)[:= ] ?(?P<first>{NUMBER})"
     rf"(?:[\s,;|/]{{1,5}}(?P<held_out>{_HELD_OUT})[:= ] ?(?P<second>{NUMBER}))?"
 )
+_SPLIT_LAST = re.compile(rf"(loss[:= ] ?{NUMBER}) \((train(?:ing)?|{_HELD_OUT})\)")
 
 
 def plain(line: str) -> str:
@@ -45,7 +46,7 @@ def plain(line: str) -> str:
         line = _BOXED.sub(r"\1\2: \3", line)
     if "learn:" in line or "train" in line:
         line = _BY_SPLIT.sub(_by_split, line)
-    return line
+    return _SPLIT_LAST.sub(r"\2 \1", line) if ")" in line else line  # `loss 0.9 (val)`
 
 
 def _by_split(found: re.Match[str]) -> str:
