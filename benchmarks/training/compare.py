@@ -14,7 +14,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from . import bracket, ours, peers
+from . import bracket, groups, ours, peers
 from .replay import Answer, Replay
 from .scores import Score, grouped, table
 from .sweep import Sweep
@@ -47,6 +47,7 @@ def judge(search: str, path: Path, repeats: int) -> list[Score]:
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("sweeps"))
+    groups.add_option(parser)
     parser.add_argument("--searches", nargs="+", choices=SEARCHES, default=list(SEARCHES))
     parser.add_argument("--no-peers", dest="searches", action="store_const", const=list(OURS))
     parser.add_argument("--repeats", type=int, default=3)
@@ -58,9 +59,10 @@ def arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = arguments()
-    paths = sorted(args.folder.glob("*.npz"))
-    if not paths:
-        raise SystemExit(f"{args.folder} has no sweeps: run python -m benchmarks.training.record")
+    paths = [args.folder / f"{task}.npz" for task in groups.tasks(args.tasks)]
+    if missing := " ".join(path.stem for path in paths if not path.exists()):
+        command = f"python -m benchmarks.training.record {args.folder} --tasks {missing}"
+        raise SystemExit(f"{args.folder} lacks some sweeps: run {command}")
     work = [(search, path, args.repeats) for search in args.searches for path in paths]
     os.environ["OMP_NUM_THREADS"] = "1"  # The workers already fill the cores.
     with multiprocessing.get_context("spawn").Pool(args.jobs) as pool:
@@ -69,7 +71,7 @@ def main() -> None:
     for search, group in grouped(scores, "search").items():
         if args.per_task or group[0].bracket:
             console.print(table(search, group, by="task"))
-    console.print(table(f"All {len(paths)} tasks", scores, by="search"))
+    console.print(table(f"Tasks: {', '.join(args.tasks)}", scores, by="search"))
     if args.chart:
         from .chart import draw
 

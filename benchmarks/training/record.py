@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from . import groups
 from .tasks import TASKS
 
 HALF_OCTAVES = range(-14, 25)
@@ -90,11 +91,12 @@ def set_up_worker() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("sweeps"))
-    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    groups.add_option(parser)
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at a time")
     args = parser.parse_args()
+    tasks = groups.tasks(args.tasks)
     with multiprocessing.get_context("spawn").Pool(args.jobs, set_up_worker) as pool:
-        pending = {task: pool.imap(train, runs(args.folder, task)) for task in args.tasks}
+        pending = {task: pool.imap(train, runs(args.folder, task)) for task in tasks}
         for task, reports in pending.items():
             save(args.folder, task, list(reports))
             print("recorded", task, flush=True)

@@ -7,7 +7,7 @@ epoch, and `val_loss` with some of them. Other settings are keyword arguments.
 from collections.abc import Callable
 from typing import NamedTuple
 
-from . import classifiers, finetune, generative, language, regression
+from . import classifiers, finetune, generative, language, regression, sequences
 from .loop import Reports
 
 
@@ -31,4 +31,10 @@ TASKS = {
     "vae": Task(generative.vae, 1e-3),
     "diffusion": Task(generative.diffusion, 2e-4),
     "finetune": Task(finetune.bert, 5e-5),
+    "lora": Task(finetune.lora, 2e-4),
+    "gcn": Task(classifiers.gcn, 1e-2),
+    "signals": Task(sequences.signals, 1.0),
+    "seq2seq": Task(sequences.seq2seq, 2e-3),
+    "flow": Task(generative.flow, 1e-3),
+    "forecaster": Task(sequences.forecaster, 1e-2),
 }

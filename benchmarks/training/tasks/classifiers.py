@@ -3,6 +3,7 @@
 from functools import cache
 
 import torch
+from sklearn.datasets import load_breast_cancer
 from torch import Tensor, nn
 
 from . import data, schedules
@@ -128,6 +129,50 @@ def deep_mlp(
         schedule=schedules.staircase(rate, steps, 0.1, 2),
         per_epoch=True,
     )
+
+
+def gcn(
+    rate: float,
+    *,
+    seed: int = 0,
+    width: int = 16,
+    epochs: int = 200,
+    weight_decay: float = 5e-4,
+    dropout: float = 0.5,
+) -> Reports:
+    """Graph convolutions over similar tumours, few of them labelled: Adam on the whole graph."""
+    torch.manual_seed(seed)
+    features, links, nodes = _tumours()
+    first, second = nn.Linear(features.shape[1], width), nn.Linear(width, 2)
+    drop = nn.Dropout(dropout)
+    model = nn.ModuleList([first, second, drop])
+
+    def logits(chosen: Tensor) -> Tensor:
+        hidden = (links @ first(drop(features))).relu()
+        return (links @ second(drop(hidden)))[chosen]
+
+    yield from fit(
+        model,
+        cross_entropy(logits),
+        torch.optim.Adam(model.parameters(), rate, weight_decay=weight_decay),
+        nodes,
+        steps=epochs,
+        batch_size=len(nodes.train[0]),
+        per_epoch=True,
+    )
+
+
+@cache
+def _tumours() -> tuple[Tensor, Tensor, data.Split]:
+    """Features, normalised links from each node to itself and its five nearest, and labels."""
+    table, labels = map(torch.tensor, load_breast_cancer(return_X_y=True))
+    features = ((table - table.mean(0)) / table.std(0)).float()
+    nearest = torch.cdist(features, features).topk(6, largest=False).indices
+    links = torch.zeros(len(table), len(table)).scatter(1, nearest, 1.0)
+    links = links.maximum(links.T)
+    scale = links.sum(1).rsqrt()
+    nodes = data.split(torch.arange(len(table)), labels, train=140, val=400)
+    return features, (scale[:, None] * links * scale).to_sparse(), nodes
 
 
 @cache

@@ -1,6 +1,10 @@
-"""Generative models, whose losses draw noise of their own."""
+"""Generative models."""
+
+import math
+from functools import cache
 
 import torch
+from sklearn.datasets import make_moons
 from torch import Tensor, nn
 
 from . import data, schedules
@@ -60,3 +64,43 @@ def diffusion(
         batch_size=batch_size,
         schedule=schedules.cosine(rate, steps, warmup),
     )
+
+
+def flow(
+    rate: float,
+    *,
+    seed: int = 0,
+    width: int = 32,
+    steps: int = 320,
+    batch_size: int = 128,
+    warmup: int = 16,
+) -> Reports:
+    """A RealNVP flow of two moons, by likelihood: Adamax, level between warm-up and cool-down."""
+    torch.manual_seed(seed)
+    model = nn.ModuleList(mlp(1, width, width, 2) for _ in range(4))
+
+    def loss(points: Tensor) -> Tensor:
+        kept, moved = points.chunk(2, 1)
+        log_determinant = torch.zeros_like(kept)
+        for coupling in model:
+            log_scale, shift = coupling(kept).chunk(2, 1)
+            kept, moved = moved * log_scale.tanh().exp() + shift, kept
+            log_determinant = log_determinant + log_scale.tanh()
+        energy = (kept.square() + moved.square()) / 2
+        return (energy - log_determinant).mean() + math.log(2 * math.pi)
+
+    yield from fit(
+        model,
+        loss,
+        torch.optim.Adamax(model.parameters(), rate),
+        _moons(),
+        steps=steps,
+        batch_size=batch_size,
+        schedule=schedules.level(rate, steps, warmup, cooldown=steps // 5),
+    )
+
+
+@cache
+def _moons() -> data.Split:
+    points = torch.tensor(make_moons(10_000, noise=0.05, random_state=0)[0]).float()
+    return data.split((points - points.mean(0)) / points.std(0), train=8000, val=2000)

@@ -20,6 +20,15 @@ def staircase(rate: float, steps: int, factor: float, stairs: int) -> Schedule:
     return lambda step: rate * factor ** (step * stairs // steps)
 
 
+def level(rate: float, steps: int, warmup: int, cooldown: int = 0) -> Schedule:
+    """Up, level, and straight down in the last `cooldown` steps."""
+    return lambda step: rate * min((step + 1) / warmup, 1, (steps - step) / (cooldown + 1))
+
+
+def inverse_root(rate: float, warmup: int) -> Schedule:
+    return lambda step: rate * min((step + 1) / warmup, math.sqrt(warmup / (step + 1)))
+
+
 def _warmed(rate: float, steps: int, warmup: int, decay: Callable[[float], float]) -> Schedule:
     def schedule(step: int) -> float:
         if step < warmup:
