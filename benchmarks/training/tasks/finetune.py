@@ -51,7 +51,7 @@ def lora(
     *,
     seed: int = 0,
     rank: int = 8,
-    steps: int = 80,
+    steps: int = 64,
     batch_size: int = 8,
     warmup: int = 4,
 ) -> Reports:

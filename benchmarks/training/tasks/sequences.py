@@ -50,7 +50,7 @@ def seq2seq(
     *,
     seed: int = 0,
     width: int = 48,
-    steps: int = 200,
+    steps: int = 160,
     batch_size: int = 32,
     warmup: int = 40,
 ) -> Reports:
