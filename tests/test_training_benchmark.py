@@ -1,20 +1,23 @@
 """The replay benchmark's sums, on a sweep whose answers are known."""
 
 import importlib
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+ROOT = Path(__file__).parents[1]
 RATES = 10 ** (np.arange(-3, 4) / 2)
 ENDS = np.array([3.0, 2.0, 1.2, 1.0, 1.1, 4.0, np.nan])
 
 
 @pytest.fixture
 def bench(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
-    names = ("bracket", "peers", "replay", "sweep")
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    names = ("bracket", "groups", "peers", "replay", "sweep")
     return SimpleNamespace(**{name: importlib.import_module(f"training.{name}") for name in names})
 
 
@@ -49,3 +52,22 @@ def test_collapse_is_divergence(bench, sweep):
 def test_the_grid_finds_the_best_and_stops_at_a_nan(bench, sweep):
     [answer] = bench.peers.grid(bench.replay.Replay(sweep, 0)).values()
     assert (answer.rate, answer.cost) == pytest.approx((1, 6.01))
+
+
+def test_each_task_is_in_one_group(bench):
+    pytest.importorskip("torch")
+    tasks = importlib.import_module("training.tasks").TASKS
+    assert sorted(bench.groups.TUNED + bench.groups.UNSEEN) == sorted(tasks)
+
+
+def test_groups_and_tasks_mix(bench):
+    assert bench.groups.tasks(["vit", "tuned", "vae"]) == ["vit", *bench.groups.TUNED]
+
+
+def test_compare_wants_every_unseen_sweep_and_no_other(bench, tmp_path):
+    for task in bench.groups.UNSEEN[1:]:
+        (tmp_path / f"{task}.npz").touch()
+    command = [sys.executable, "-m", "benchmarks.training.compare", tmp_path]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert result.stderr.endswith(f"--tasks {bench.groups.UNSEEN[0]}\n")
