@@ -71,7 +71,7 @@ def flow(
     *,
     seed: int = 0,
     width: int = 32,
-    steps: int = 320,
+    steps: int = 256,
     batch_size: int = 128,
     warmup: int = 16,
 ) -> Reports:

@@ -50,9 +50,9 @@ def seq2seq(
     *,
     seed: int = 0,
     width: int = 48,
-    steps: int = 160,
+    steps: int = 128,
     batch_size: int = 32,
-    warmup: int = 40,
+    warmup: int = 24,
 ) -> Reports:
     """Two GRUs with attention, which spell words backwards: NAdam, inverse square root, clipped."""
     torch.manual_seed(seed)
@@ -83,7 +83,7 @@ def forecaster(
     *,
     seed: int = 0,
     width: int = 64,
-    steps: int = 640,
+    steps: int = 480,
     batch_size: int = 64,
     weight_decay: float = 1e-4,
 ) -> Reports:
@@ -112,14 +112,14 @@ def forecaster(
 @cache
 def _pulses() -> data.Split:
     """Saito's cylinders, bells and funnels: level, rising and falling pulses."""
-    count, generator = 1536, torch.Generator().manual_seed(0)
+    count, generator = 1280, torch.Generator().manual_seed(0)
     labels = torch.arange(count) % 3
     start, length, height = torch.rand(3, count, 1, generator=generator)
     done = (torch.arange(SAMPLES) - 8 - 8 * start) / (16 + 32 * length)
     shapes = torch.stack([torch.ones_like(done), done, 1 - done])[labels, torch.arange(count)]
     pulses = (1 + 2 * height) * shapes * ((done >= 0) & (done <= 1))
     noisy = pulses + torch.randn(pulses.shape, generator=generator)
-    return data.split(noisy[:, None], labels, train=1024, val=512)
+    return data.split(noisy[:, None], labels, train=768, val=512)
 
 
 @cache
