@@ -78,47 +78,43 @@ def estimate(runs: Sequence[Losses], probes: Sequence[Losses]) -> Baseline | Non
     if runs and runs[0].start is not None:
         return Baseline(runs[0].start)
     runs, probes = ([losses for losses in some if losses.count] for some in (runs, probes))
-    probes = sorted(probes, key=lambda probe: -probe.count)
-    starts = probes or [*filter(shows_start, runs), *runs][:1]
-    if not starts:
-        return None
-    paired = repeatable(
-        probes if len(probes) > 1 else [*probes, *filter(shows_start, runs)] or runs[:1]
-    )
-    starts = starts[:1] if paired else starts
-    baseline = replace(_pooled(starts, probes), paired=paired)
+    shown = list(filter(shows_start, runs))
+    if not probes:
+        if not (shown := shown or [*runs[:1]]):
+            return None
+        start = shown[0]
+        return Baseline(start.opening, start.opening_error, start.scatter, paired=repeatable(shown))
+    longest = max(probes, key=lambda probe: probe.count)
+    paired = repeatable(probes if len(probes) > 1 else [*probes, *shown])
+    baseline = replace(_pooled([longest] if paired else probes), paired=paired)
     length = max((run.steps for run in runs if run.ending == "complete"), default=math.inf)
-    if probes and probes[0].steps >= length > 1 and not fell(whole := probes[0]):
+    if longest.steps >= length > 1 and not fell(longest):
         # Later batches, or folds, may be harder than the first for an untrained model too.
         if paired:
-            return replace(baseline, value=whole.tail, error=0.0, matched=True)
-        if whole.tail - whole.opening > CLEAR * whole.opening_error:
-            return replace(baseline, value=baseline.value + whole.tail - whole.mean)
+            return replace(baseline, value=longest.tail, error=0.0, matched=True)
+        if longest.tail - longest.opening > CLEAR * longest.opening_error:
+            return replace(baseline, value=baseline.value + longest.tail - longest.mean)
     return baseline
 
 
-def _is_flat(losses: Losses, probes: Sequence[Losses]) -> bool:
-    """A schedule's floor can train even a probe."""
-    return any(losses is probe for probe in probes) and not fell(losses)
+def _level(probe: Losses) -> tuple[float, float]:
+    """A probe's mean and its error; or its opening, since a schedule's floor can train even it."""
+    if fell(probe):
+        return probe.opening, probe.opening_error
+    return probe.mean, probe.scatter / math.sqrt(probe.count)
 
 
-def _error(losses: Losses, probes: Sequence[Losses]) -> float:
-    flat = _is_flat(losses, probes)
-    return losses.scatter / math.sqrt(losses.count) if flat else losses.opening_error
-
-
-def _pooled(starts: Sequence[Losses], probes: Sequence[Losses]) -> Baseline:
-    """A weighted mean, with the spread between the starts that their noise does not explain."""
-    levels = [start.mean if _is_flat(start, probes) else start.opening for start in starts]
-    scatter = min((start.scatter for start in starts if start.scatter), default=0.0)
+def _pooled(probes: Sequence[Losses]) -> Baseline:
+    """A weighted mean, with the spread between the probes that their noise does not explain."""
+    levels, errors = zip(*map(_level, probes), strict=True)
+    scatter = min((probe.scatter for probe in probes if probe.scatter), default=0.0)
     # About the first, and in units of the noise, so that none can overflow.
     gaps = [level - levels[0] for level in levels]
     between = statistics.stdev(gaps) if len(gaps) > 1 else 0.0
     unit = max(between, scatter)
     if not unit:
         return Baseline(levels[0])
-    errors = (min(_error(start, probes) or scatter, unit) for start in starts)
-    within = [(error / unit) ** 2 for error in errors]
+    within = [(min(error or scatter, unit) / unit) ** 2 for error in errors]
     shared = max((between / unit) ** 2 - statistics.fmean(within), 0.0)
     weights = [1 / max(shared + variance, ROUNDING) for variance in within]
     spread = unit * math.sqrt(shared)

@@ -65,11 +65,9 @@ class Run:
     def luck(self) -> float:
         """How far chance may put it ahead of another run. Shared batches share most noise."""
         own = self.losses.tail_error * self.noisy
-        return (
-            own / 2
-            if self.baseline.paired
-            else 2 * math.hypot(own, min(self.baseline.spread, self.apart))
-        )
+        if self.baseline.paired:
+            return own / 2
+        return 2 * math.hypot(own, min(self.baseline.spread, self.apart))
 
     @property
     def _shared_error(self) -> float:
@@ -84,21 +82,20 @@ class Run:
             return False
         if self.progress > CLEAR * self.error + self.rounding:
             return True
+        if fell(losses) or (losses.score and fell(losses.score)):
+            return self.progress > 2 * losses.tail_error + self.rounding
         noise = losses.scatter / math.sqrt(losses.count)
         error = math.hypot(noise, self._shared_error)
         overall = self.baseline.value - losses.mean > CLEAR * error + self.rounding
         below_all = self.baseline.lowest - losses.mean > CLEAR * math.hypot(noise, self.apart)
-        if fell(losses) or (losses.score and fell(losses.score)):
-            return self.progress > 2 * losses.tail_error + self.rounding
         return (overall or below_all) and self.progress > 2 * self.error + self.rounding
 
     @property
     def rose(self) -> bool:
         """Whether it ended clearly above the baseline."""
-        blew_up = self.losses.ending in ("not_finite", "stopped")
-        return blew_up or (
-            self.losses.count > 0 and self.rise(self.end - max(self.handicap, 0)) > 0
-        )
+        if self.losses.ending in ("not_finite", "stopped"):
+            return True
+        return self.losses.count > 0 and self.rise(self.end - max(self.handicap, 0)) > 0
 
     @property
     def calm(self) -> bool:
@@ -123,7 +120,7 @@ class Run:
     @cached_property
     def arrival(self) -> int:
         """About the step from which it stayed at its end."""
-        line = self.end + ARRIVED * self.progress + 2 * self.losses.scatter * (self.noisy)
+        line = self.end + ARRIVED * self.progress + 2 * self.losses.scatter * self.noisy
         curve = self.losses.curve
         above = [k for k, (_, loss) in enumerate(curve[:-1]) if loss > line]
         return curve[above[-1] + 1 if above else 0][0]

@@ -5,10 +5,10 @@ loss nor its unit changes a verdict.
 """
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from halfstep.studies.analysis.failures import ended_early, persistent_crashes
 from halfstep.studies.analysis.losses import TAIL_SHARE
 from halfstep.studies.analysis.run import Run
 from halfstep.studies.results import Cause, Verdict
@@ -29,8 +29,6 @@ LATELY = 0.7
 """A run under way is judged by its lowest stretch after this share of its steps so far."""
 NEAR = 20
 """A step size within this factor below another shows what that one can reach."""
-PERSISTENT = 16
-"""Crashes that reach from one step size to this many times it do not come by chance."""
 
 
 class Judgement(NamedTuple):
@@ -61,7 +59,7 @@ def judge(runs: Sequence[Run], last_sound: int = -1) -> dict[Run, Judgement]:
         leads = run.clear and (smaller is None or run.progress > smaller.progress)
         if leads and run.primary and judged[run].verdict == "stable":
             smaller = run
-    crashes = persistent_crashes(judged)
+    crashes = persistent_crashes({run: judgement.verdict for run, judgement in judged.items()})
     sound = [run.number for run, (verdict, _) in judged.items() if verdict == "stable"]
     if crashes and max([last_sound, *sound]) > min(run.number for run in crashes):
         judged |= dict.fromkeys(crashes, Judgement("diverged", "crashed"))
@@ -84,42 +82,6 @@ def doomed(run: Run, smaller: Run, hope: float = 1.0) -> bool:
     return _collapsed(lately - fall, run, smaller)
 
 
-def persistent_crashes(judged: dict[Run, Judgement]) -> list[Run]:
-    """The crashes from the lowest step size that crashed twice with nothing stable above it.
-
-    There are none unless they persist upwards. They mark the edge if a lower one works afterwards.
-    """
-    stable = [run.step_size for run, (verdict, _) in judged.items() if verdict == "stable"]
-    above = [run for run in judged if run.step_size > max(stable, default=math.inf)]
-    failed = [run for run in above if run.primary and judged[run].verdict == "failed"]
-    tries = Counter(run.step_size for run in failed)
-    lowest = min((size for size, count in tries.items() if count > 1), default=math.inf)
-    diverged = any(run.step_size > lowest and judged[run].verdict == "diverged" for run in above)
-    if not diverged and max(tries, default=0) < PERSISTENT * lowest * 0.9:
-        return []
-    return [run for run in failed if run.step_size >= lowest]
-
-
-def ended_early(runs: Sequence[Run]) -> set[Run]:
-    """The runs that ended well, but far sooner than their peers, as if they were preempted.
-
-    Code stops itself where its score has turned up, or where it ends as soon a second time. Once it
-    has done that, only a short run that is well behind is in doubt.
-    """
-    finished = [run for run in runs if run.finished]
-    length = max((run.losses.steps for run in finished), default=0)
-    short = {run for run in finished if 2 * run.losses.steps < length}
-    tries = Counter((run.step_size, run.primary) for run in short)
-    repeated = {run for run in short if tries[run.step_size, run.primary] > 1}
-    best = max((run.progress for run in finished), default=0.0)
-    return {
-        run
-        for run in short - repeated
-        if not (run.losses.score and run.losses.score.turned_up)
-        if not repeated or run.progress < best * (1 - GIVEN_UP)
-    }
-
-
 def _blew_up(run: Run, smaller: Run | None) -> bool:
     losses = run.losses
     if losses.ending == "not_finite":
@@ -137,7 +99,14 @@ def _blew_up(run: Run, smaller: Run | None) -> bool:
 def _lost(run: Run, smaller: Run) -> bool:
     """Whether it keeps clearly under half of the progress of `smaller`, or has collapsed."""
     ours, theirs = run.losses.score, smaller.losses.score
-    if ours and theirs and ours.maximized and ours.count and ours.tail < theirs.tail:
+    if (
+        ours
+        and theirs
+        and ours.maximized
+        and ours.count
+        and theirs.count
+        and ours.tail < theirs.tail
+    ):
         return False  # A better policy, say, may well have a higher loss.
     if not run.finished:
         # With less hope than its pruner had, so that a slightly other leader does not revive it.

@@ -1,8 +1,10 @@
 """From the evidence to the answer."""
 
+import math
 import statistics
 
 from halfstep.studies.analysis import valley
+from halfstep.studies.analysis.baseline import CLEAR
 from halfstep.studies.analysis.evidence import NEAR_BEST, Evidence
 from halfstep.studies.analysis.losses import TAIL_SHARE
 from halfstep.studies.analysis.run import Run
@@ -88,7 +90,7 @@ def _outcome(ledger: Ledger) -> Outcome:
     if not evidence.told:
         return "no_progress"
     lowest = evidence.told[0]
-    grew = lowest.end - lowest.losses.opening > 6 * lowest.losses.scatter + lowest.rounding
+    grew = lowest.end - lowest.losses.opening > CLEAR * lowest.losses.scatter + lowest.rounding
     return "all_diverged" if lowest.rose or grew else "no_progress"
 
 
@@ -114,7 +116,7 @@ def _score(evidence: Evidence, choice: Run) -> ScoreSummary:
     series = evidence.series(choice)
     assert series is not None
     seeds = [evidence.score(run) for run in evidence.seeds(choice.step_size) if run.finished]
-    scores = [series.tail, *(score for score in seeds if score < float("inf"))]
+    scores = [series.tail, *(score for score in seeds if score < math.inf)]
     return ScoreSummary(
         name=series.name,
         maximize=series.maximized,

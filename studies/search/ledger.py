@@ -137,7 +137,7 @@ class Ledger:
         losses, task = entry.losses or so_far or Losses("complete"), entry.task
         verdict, cause = self.judgement(entry) or (None, None)
         score = losses.score if losses.score and losses.score.count else None
-        message = losses.message
+        message, rung = losses.message, len(entry.reports) - (losses.ending == "pruned")
         if losses.ending == "complete" and (verdict == "failed" or cause == "crashed"):
             message = f"it ended after {losses.steps:,} of {self.length:,} losses"
         return Trial(
@@ -152,16 +152,9 @@ class Ledger:
             steps=losses.steps,
             curve=list(losses.curve),
             score=score.shown(score.tail) if score and score.ending != "not_finite" else None,
-            score_curve=[
-                (round(k * losses.steps / score.steps), score.shown(value))
-                for k, value in score.curve
-            ]
-            if score
-            else [],
+            score_curve=_score_curve(losses),
             bracket=entry.proposal.bracket,
-            rung=None
-            if entry.proposal.bracket is None
-            else len(entry.reports) - (losses.ending == "pruned"),
+            rung=None if entry.proposal.bracket is None else rung,
             message=message,
         )
 
@@ -182,6 +175,13 @@ class Ledger:
             if not entry.proposal.probes
         }
         return _beside_neighbours(runs) if shared.spread else runs
+
+
+def _score_curve(losses: Losses) -> list[tuple[int, float]]:
+    """The score as the code gave it, spread evenly over the run's steps."""
+    if (score := losses.score) is None:
+        return []
+    return [(round(k * losses.steps / score.steps), score.shown(value)) for k, value in score.curve]
 
 
 def _beside_neighbours(runs: dict[int, Run]) -> dict[int, Run]:

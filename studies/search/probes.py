@@ -1,13 +1,14 @@
 """Short runs that check the ground under a search of users' code, and what they refuse."""
 
-from itertools import pairwise
+import math
+from itertools import dropwhile, pairwise
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.analysis import misuse
 from halfstep.studies.analysis.baseline import BATCHES, agree, fell, repeatable
+from halfstep.studies.analysis.failures import persistent_crashes
 from halfstep.studies.analysis.losses import Losses
-from halfstep.studies.analysis.verdict import persistent_crashes
-from halfstep.studies.search.ledger import Ledger
+from halfstep.studies.search.ledger import Entry, Ledger
 from halfstep.studies.search.plan import Proposal
 
 TINY_STEP_SIZES = (1e-20, 1e-12, 1e-8)
@@ -65,7 +66,7 @@ def _of_crashes(ledger: Ledger) -> list[Proposal]:
         if wanted := _tiny(ledger, max(losses.steps for losses in last) + 1):
             return wanted
         raise InputError(f"the training failed at every try: {ledger.ended[0][1].message}")
-    crashes = persistent_crashes(evidence.judged)
+    crashes = persistent_crashes({run: verdict for run, (verdict, _) in evidence.judged.items()})
     in_a_row = len(last) == PATIENCE and all(losses.ending == "failed" for losses in last)
     if not evidence.stable or not (crashes or in_a_row):
         return []
@@ -92,52 +93,52 @@ def _of_start(ledger: Ledger) -> list[Proposal]:
     if len(runs) == 1 and not falls:
         # With no curve to go by, the next probe shows what the next run leaves behind.
         enough = 1
-    return (
-        _tiny(ledger, short if not falls else short // 4 if length >= BATCHES else 1)
-        if len(made) < enough
-        else []
-    )
+    if falls:
+        short = short // 4 if length >= BATCHES else 1
+    return _tiny(ledger, short) if len(made) < enough else []
 
 
 def _of_state(ledger: Ledger) -> list[Proposal]:
-    """If a trial seems to start where the first one ended, begin that one again."""
-    seed = ledger.plan.seed
-    trials = [(e, x) for e, x in ledger.ended if e.task.seed == seed and x.ending != "failed"]
-    after_runs = [
+    """If a trial seems to start where the first one ended, probe, and then begin that one again."""
+    trials = [
+        (entry, losses)
+        for entry, losses in ledger.ended
+        if entry.task.seed == ledger.plan.seed and losses.ending != "failed"
+    ]
+    _refuse_probes_that_follow_runs(trials)
+    if not (trials := list(dropwhile(lambda trial: not _trained(*trial), trials))):
+        return []
+    (entry, first), *later = trials
+    if not any(misuse.starts_trained(losses, first) for _, losses in later):
+        return []
+    made = [losses for other, losses in later if other.proposal.purpose == "baseline"]
+    if not made:
+        return _tiny(ledger, 1)
+    if not all(misuse.starts_trained(probe, first) for probe in made):
+        return []
+    repeat = Proposal("check", entry.task.step_size, max_losses=1)
+    again = next((losses for other, losses in later if other.proposal == repeat), None)
+    if again is None:
+        return [repeat]
+    if misuse.starts_trained(again, first) and misuse.start_together([*made, again], first):
+        raise InputError(SHARED.format(first.head[0], (*again.head, math.nan)[0]))
+    return []
+
+
+def _trained(entry: Entry, losses: Losses) -> bool:
+    return not entry.proposal.probes and losses.ending == "complete" and fell(losses)
+
+
+def _refuse_probes_that_follow_runs(trials: list[tuple[Entry, Losses]]) -> None:
+    """Code that gives too few losses to show a fall can show in this way that it shares state."""
+    pairs = [
         (run, probe)
         for (earlier, run), (later, probe) in pairwise(trials)
         if later.proposal.purpose == "baseline" and not earlier.proposal.probes
         if run.count and probe.count
     ]
-    if misuse.follow_runs(after_runs):
-        raise InputError(SHARED.format(after_runs[0][1].head[0], after_runs[-1][1].head[0]))
-    fallen = ((e, x) for e, x in trials if x.ending == "complete" and fell(x))
-    entry, first = next(((e, x) for e, x in fallen if not e.proposal.probes), (None, None))
-    if entry is None or first is None:
-        return []
-    later = [(e, x) for e, x in trials if e.task.number > entry.task.number]
-    if not any(misuse.starts_trained(losses, first) for _, losses in later):
-        return []
-    made = [losses for e, losses in later if e.proposal.purpose == "baseline"]
-    if not made:
-        return _tiny(ledger, 1)
-    if not all(misuse.starts_trained(probe, first) for probe in made):
-        return []
-    again = _checked(ledger, entry.task.step_size, entry.task.number)
-    if again is None:
-        return [Proposal("check", entry.task.step_size, max_losses=1)]
-    if misuse.starts_trained(again, first) and misuse.start_together([*made, again], first):
-        raise InputError(SHARED.format(first.head[0], (*again.head, float("nan"))[0]))
-    return []
-
-
-def _checked(ledger: Ledger, step_size: float, after: int) -> Losses | None:
-    checks = (
-        losses
-        for entry, losses in ledger.ended[after:]
-        if entry.proposal.purpose == "check" and entry.task.step_size == step_size
-    )
-    return next(checks, None)
+    if misuse.follow_runs(pairs):
+        raise InputError(SHARED.format(pairs[0][1].head[0], pairs[-1][1].head[0]))
 
 
 def _of_seeds(ledger: Ledger) -> list[Proposal]:
