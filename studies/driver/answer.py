@@ -101,7 +101,7 @@ def _has_no_minimum(ledger: Ledger, choice: Run) -> bool:
     unbounded = choice.step_size >= LARGEST or (
         runaway and best.end < -1e3 * abs(best.baseline.value)
     )
-    return unbounded and ledger.plan.search.high is None
+    return ledger.plan.traits.unbounded or (unbounded and ledger.plan.search.high is None)
 
 
 def _only_harms(evidence: Evidence, choice: Run) -> bool:

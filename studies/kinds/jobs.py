@@ -9,9 +9,9 @@ from halfstep.optimizers.errors import InputError
 from halfstep.studies.driver.budget import Budget
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.loop import run_study
-from halfstep.studies.kinds.compare import compare
-from halfstep.studies.kinds.compare_entrants import entrants
-from halfstep.studies.kinds.compare_result import CompareResult
+from halfstep.studies.kinds.compare.entrants import entrants
+from halfstep.studies.kinds.compare.job import compare
+from halfstep.studies.kinds.compare.result import CompareResult
 from halfstep.studies.kinds.hyperparameters import check_space, search_settings
 from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.builtin.runner import LaneRunner

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from halfstep.studies.kinds.compare_result import CompareResult, Contender
+from halfstep.studies.kinds.compare.result import CompareResult, Contender
 from halfstep.studies.report.overview import Overview, TextTable, counted, duration, number
 
 COLUMNS = ["Rank", "Optimizer", "Step size", "Edge", "Final loss", "Steps", "In repeats", "Time"]

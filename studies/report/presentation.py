@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from halfstep.optimizers.results import RunResult
-from halfstep.studies.kinds.compare_result import CompareResult
+from halfstep.studies.kinds.compare.result import CompareResult
 from halfstep.studies.report.cliff import Cliff
 from halfstep.studies.report.compare_words import compare_words
 from halfstep.studies.report.overview import Figure, Overview

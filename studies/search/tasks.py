@@ -50,5 +50,7 @@ class Traits:
     """An estimate of the edge, such as one from the curvature at the start."""
     sharp: bool = False
     """Whether the edge can be found to 1%. A sharp edge always exists."""
+    unbounded: bool = False
+    """Whether the loss is known to fall without end from the start."""
     quadratic: bool = False
     """Whether the run is linear in its start, so that theory says the guess is the edge."""

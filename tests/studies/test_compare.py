@@ -11,7 +11,7 @@ import pytest
 from halfstep.optimizers import minimize
 from halfstep.optimizers.catalog import OPTIMIZERS
 from halfstep.studies import InputError, tune
-from halfstep.studies.kinds.compare_ranking import Curves, Line
+from halfstep.studies.kinds.compare.ranking import Curves, Line
 from halfstep.studies.report.presentation import in_words, read_result, with_figures
 from halfstep.studies.storage.store import open_store
 

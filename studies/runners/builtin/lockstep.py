@@ -21,6 +21,8 @@ MOST_CELLS = 2**21
 SCORES = 10
 """How often in a run the held-out loss is measured."""
 WORK_BETWEEN_POLLS = 10**8
+OFF_ROUND = 1 + 1e-13
+"""Round steps from a round start can land exactly on a kink and rest there, which is luck."""
 
 Told = tuple[Task, Losses]
 
@@ -61,7 +63,8 @@ class LaneBatch:
     ) -> None:
         self._training, self._meter, self._held_out = training, meter, held_out
         self._tasks = tasks
-        self._lanes = Lanes.at(training.start, [task.step_size for task in tasks])
+        off = 1.0 if training.problem.smooth else OFF_ROUND
+        self._lanes = Lanes.at(training.start, [task.step_size * off for task in tasks])
         self._steps: list[int] = []
         self._readings, self._scores = np.empty((len(tasks), 0)), np.empty((len(tasks), 0))
         self._told: list[Told] = []

@@ -15,6 +15,7 @@ from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.parabola import parabola
 from halfstep.optimizers.recipes.self_scaling import Searching
 from halfstep.optimizers.training import Training, prepare
+from halfstep.optimizers.unbounded import falls_without_end
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.builtin.lockstep import Lockstep
@@ -64,6 +65,7 @@ class LaneRunner(Runner):
         return Traits(
             sharp=plain and problem.sharp,
             quadratic=plain and optimizer.steady and problem.quadratic,
+            unbounded=falls_without_end(training, training.start),
             stochastic=stochastic,
             takes_seed=True,
             measures_start=True,

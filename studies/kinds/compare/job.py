@@ -11,11 +11,11 @@ from halfstep.optimizers.landscape import landscape
 from halfstep.optimizers.unbounded import falls_without_end
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.reasons import NO_MINIMUM
-from halfstep.studies.kinds.compare_course import Purse, repeats
-from halfstep.studies.kinds.compare_entrants import TUNED_CAP, entrants
-from halfstep.studies.kinds.compare_ranking import Line
-from halfstep.studies.kinds.compare_result import CompareResult, Contender
-from halfstep.studies.kinds.compare_tuning import Racer
+from halfstep.studies.kinds.compare.course import Purse, repeats
+from halfstep.studies.kinds.compare.entrants import TUNED_CAP, entrants
+from halfstep.studies.kinds.compare.ranking import Line
+from halfstep.studies.kinds.compare.result import CompareResult, Contender
+from halfstep.studies.kinds.compare.tuning import Racer
 from halfstep.studies.results import Progress
 from halfstep.studies.runners.builtin.runner import LaneRunner
 

@@ -17,9 +17,9 @@ from halfstep.optimizers.results import RunResult
 from halfstep.optimizers.run import run
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.loop import run_study
-from halfstep.studies.kinds.compare_course import OutOfBudgetError, Purse, Repeat, depends_on_seed
-from halfstep.studies.kinds.compare_entrants import Entrant
-from halfstep.studies.kinds.compare_ranking import Curves, Line
+from halfstep.studies.kinds.compare.course import OutOfBudgetError, Purse, Repeat, depends_on_seed
+from halfstep.studies.kinds.compare.entrants import Entrant
+from halfstep.studies.kinds.compare.ranking import Curves, Line
 from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.builtin.runner import LaneRunner
 from halfstep.studies.runners.builtin.sweep import curve_of, readings, sweep

@@ -1,0 +1,1 @@
+"""A comparison of optimizers on one problem, each at its best."""
