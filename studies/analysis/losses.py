@@ -52,6 +52,8 @@ class Losses:
     zero_from: float | None = None
     """The value from which it dropped to exactly 0 for good, as some trainers log a NaN."""
     name: str = "loss"
+    source: str = ""
+    """Which of the code's numbers these are, if its runner had to choose."""
     maximized: bool = False
     """Whether the code's own values are the negatives of these."""
     held_out: bool = False

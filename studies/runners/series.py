@@ -23,6 +23,8 @@ class Series:
 
     def __init__(self, name: str = "loss", *, maximize: bool = False, stride: int = 1) -> None:
         self.name, self.maximize, self._stride = name, maximize, stride
+        self.source = ""
+        """Which of the code's numbers these are, if a reader had to choose."""
         self.count = 0
         """The values taken, finite or not."""
         self.last = self._peak = -math.inf
@@ -71,6 +73,7 @@ class Series:
             )
         found = summarise(at * self._stride, values, ending=ending)
         found = replace(found, steps=self.steps, name=self.name, maximized=self.maximize)
+        found = replace(found, source=self.source)
         if not self._finite:
             return found
         return replace(

@@ -42,6 +42,7 @@ class Ledger:
         self.plan = plan
         self.entries: list[Entry] = []
         self.judged_by: Literal["loss", "score"] | None = None
+        self.sources = ("", "")
 
     def record(self, number: int, losses: Losses) -> None:
         """Enter the losses of a trial that has ended."""
@@ -60,6 +61,9 @@ class Ledger:
 
     def _choose_series(self, losses: Losses) -> None:
         """The score stands in for a training loss that is missing or, as in RL, never falls."""
+        if self.judged_by is None:
+            score = losses.score.source if losses.score else ""
+            self.sources = ("", losses.source) if losses.held_out else (losses.source, score)
         idle = losses.tail >= losses.opening and losses.score is not None and fell(losses.score)
         if losses.held_out or (idle and not self.plan.traits.cheap and self.evidence.best is None):
             self.judged_by = "score"

@@ -68,6 +68,7 @@ class Searcher:
                 max_losses=proposal.max_losses,
                 checkpoints=checkpoints,
                 judged_by=ledger.judged_by,
+                sources=ledger.sources,
                 current=plan.traits.current,
             )
             ledger.entries.append(Entry(proposal, task))

@@ -22,6 +22,8 @@ class Task:
     """The series that says whether it is stable. None: the loss, or the score until one comes."""
     current: float | None = None
     """The code's own step size, once its runner has seen it."""
+    sources: tuple[str, str] = ("", "")
+    """Those of the first full run's loss and score. A run that is cut short might choose others."""
 
 
 @dataclass(frozen=True)

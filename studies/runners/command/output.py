@@ -17,6 +17,7 @@ from halfstep.studies.settings.code import Metric
 
 MOST_REREAD = 2**12
 """The lines of output that are kept while its decimal mark is unknown."""
+DECIMAL_COMMAS = ", with decimal commas"
 
 
 class LossReader:
@@ -29,8 +30,11 @@ class LossReader:
         self._asked = None if metric.is_training_loss else metric.name
         self._lines, self._printed = Lines(), Printed(self._asked, self._glimpse)
         self._files: LogFiles | None = None
-        self._losses = Candidates(metric.loss_name, maximize=metric.flips_loss)
-        self._scores = Candidates(self._asked, maximize=metric.maximize)
+        loss, score = (source.removesuffix(DECIMAL_COMMAS) for source in task.sources)
+        if (loss, score) != task.sources:
+            self._printed.decimal_comma = True
+        self._losses = Candidates(metric.loss_name, loss, maximize=metric.flips_loss)
+        self._scores = Candidates(self._asked, score, maximize=metric.maximize)
         self._loss: Candidate | None = None
         self._score: Candidate | None = None
         self._no_loss = self.stream.training
@@ -130,14 +134,19 @@ class LossReader:
 
     def _choose(self) -> None:
         if score := self._scores.best(ended=self._ended):
-            self._score, self.stream.score = score, score.series
+            self._score, self.stream.score = score, self._series_of(score)
         if self._given:
             return
         loss = self._losses.best(ended=self._ended)
         # A validation curve says more of a run than a closing mean, or numbers with no name.
         has_curve = score and score.series.count > 1 and self._task.judged_by != "loss"
         self._loss = None if loss and loss.label.rank >= Rank.SUMMARY and has_curve else loss
-        self.stream.training = self._loss.series if self._loss else self._no_loss
+        self.stream.training = self._series_of(self._loss) if self._loss else self._no_loss
+
+    def _series_of(self, chosen: Candidate) -> Series:
+        marks = DECIMAL_COMMAS if self._printed.decimal_comma else ""
+        chosen.series.source = chosen.source + marks
+        return chosen.series
 
     def _glimpse(self, label: Label, value: float) -> None:
         """Let a passing value of the training loss show a blow-up."""

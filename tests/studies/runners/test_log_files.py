@@ -202,3 +202,24 @@ def test_a_named_metric_is_read_from_a_file(tmp_path):
     reader = watching(tmp_path, "acc")
     append(tmp_path / "a.csv", "step,loss,train/acc,val/acc\n1,0.5,0.9,0.8\n")
     assert ended(reader).score.final == 0.8
+
+
+@pytest.mark.parametrize(
+    ("output", "first"),
+    [
+        ("aux_loss: 7.0\nloss 0.5\nloss 0.4\n", 0.5),
+        ("loss 4,600\nloss 0,980\n", 4.6),
+        ("[rank 1] loss 7.0\n" * 9 + "[rank 0] loss 0.5\n" * 9, 0.5),
+    ],
+)
+def test_a_run_that_is_cut_short_reads_what_the_full_run_read(tmp_path, output, first):
+    def run(**task):
+        reader = watching(tmp_path, **task)
+        (tmp_path / f"{len(task)}.csv").write_text("step,loss\n1,9.0\n2,8.0\n")
+        return (
+            ended(reader)
+            if reader.feed(b"") and reader.feed(output.encode())
+            else reader.stream.losses()
+        )
+
+    assert run(max_losses=1, sources=(run().source, "")).head == (first,)

@@ -26,6 +26,8 @@ class Candidate:
     def __post_init__(self) -> None:
         label, numbered = self.label, _NUMBERED_SET.match(self.label.name)
         per_batch = label.per in ("bar", "step") or "step" in label.name or "batch" in label.name
+        # Without the file's path, which may hold a time or the step size.
+        self.source = " ".join(map(str, (*label, "logged" if self.file else "printed")))
         self._merit = (
             label.rank,
             str(self.file.path) if self.file else "",
@@ -49,10 +51,13 @@ class Candidate:
 
 
 class Candidates:
-    """The series that compete for one role. Among equals, the first wins."""
+    """The series that compete for one role. Among equals, the first wins.
 
-    def __init__(self, name: str | None, *, maximize: bool) -> None:
-        self._name, self._maximize = name, maximize
+    The one from `source`, if that is given, is waited for until the program ends.
+    """
+
+    def __init__(self, name: str | None, source: str, *, maximize: bool) -> None:
+        self._name, self._source, self._maximize = name, source, maximize
         self._known: dict[tuple[Label, LogFile | None], Candidate] = {}
 
     def add(self, label: Label, file: LogFile | None, value: float) -> None:
@@ -67,9 +72,9 @@ class Candidates:
         self._known = {key: one for key, one in self._known.items() if one.file}
 
     def best(self, *, ended: bool) -> Candidate | None:
-        ready = (
-            one
-            for one in self._known.values()
-            if ended or not one.label.process or one.series.count >= LEAD
-        )
+        ready = list(self._known.values())
+        if self._source:
+            ready = [one for one in ready if one.source == self._source] or (ready if ended else [])
+        elif not ended:
+            ready = [one for one in ready if not one.label.process or one.series.count >= LEAD]
         return min(ready, key=lambda one: one.order, default=None)
