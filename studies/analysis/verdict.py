@@ -44,6 +44,10 @@ def judge(runs: Sequence[Run], last_sound: int = -1) -> dict[Run, Judgement]:
     """
     short = ended_early(runs)
     best = max((run.progress for run in runs if run.clear and run not in short), default=0.0)
+    ended = (
+        run for run in runs if run.primary and run.losses.ending not in ("pruned", "abandoned")
+    )
+    whole = {run.step_size for run in ended}
     judged: dict[Run, Judgement] = {}
     smaller: Run | None = None
     for run in sorted(runs, key=lambda run: (run.step_size, not run.primary)):
@@ -51,6 +55,8 @@ def judge(runs: Sequence[Run], last_sound: int = -1) -> dict[Run, Judgement]:
             judged[run] = Judgement("diverged", "blew_up")
         elif run in short or run.losses.ending == "failed":
             judged[run] = Judgement("failed")
+        elif run.losses.ending == "pruned" and run.step_size in whole:
+            judged[run] = Judgement("pruned")
         elif smaller and (run.rose or smaller.progress >= SLIGHT * best) and _lost(run, smaller):
             grew = run.rise(run.end) > smaller.progress
             judged[run] = Judgement("diverged", "blew_up" if grew else "collapsed")

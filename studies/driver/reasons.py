@@ -34,7 +34,10 @@ def why(evidence: Evidence, choice: Run, half: Run | None) -> str:
         top = evidence.stable[-1].step_size
         return f"No step size up to {top:.4g} diverged. {ours} is the soonest to the best result."
     edge, cause = evidence.edge.step_size, evidence.judged[evidence.edge].cause
-    opening = f"Training {CAUSES[cause]} at γ = {edge:.4g}."
+    stopped = ", as far as the first part of that run shows" * (
+        evidence.edge.losses.ending == "pruned"
+    )
+    opening = f"Training {CAUSES[cause]} at γ = {edge:.4g}{stopped}."
     if choice is half:
         return f"{opening} Half of that, {ours}, was run, and no smaller step size did better."
     if half is None:

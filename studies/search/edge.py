@@ -27,7 +27,7 @@ def next_round(ledger: Ledger) -> list[Proposal]:
             found.setdefault(size, Proposal(purpose, size, prunable=prunable))
         if len(found) >= plan.width:
             break
-    return list(found.values())[: plan.width] or _confirm(ledger)
+    return list(found.values())[: plan.width] or _finish_edge(ledger) or _confirm(ledger)
 
 
 def surrounded(ledger: Ledger) -> bool:
@@ -62,6 +62,14 @@ def _stages(ledger: Ledger, moves: Moves) -> Iterator[tuple[Purpose, list[float]
 def _vertex(ledger: Ledger, moves: Moves) -> list[float]:
     made = sum(entry.proposal.purpose == "below" for entry in ledger.entries)
     return walk.vertex(moves) if made < ledger.plan.vertices else []
+
+
+def _finish_edge(ledger: Ledger) -> list[Proposal]:
+    """When thorough, run a stopped edge in full: a decaying rate can revive a run."""
+    edge = ledger.evidence.edge
+    if edge is None or edge.losses.ending != "pruned" or not ledger.plan.search.thorough:
+        return []
+    return [Proposal("narrow", edge.step_size)]
 
 
 def _confirm(ledger: Ledger) -> list[Proposal]:

@@ -168,3 +168,15 @@ def test_parallel_trials_find_as_good_an_answer(sweep, width):
     assert result.history[0].step_size == 0.01
     assert result.score.at_recommended <= 1.05 * min(sweep.values())
     assert result.gamma_div <= 2 * result.largest_stable
+
+
+def test_a_run_that_a_decay_revives_is_no_edge_when_thorough():
+    def train(step_size):
+        late = dying(0.04 if step_size < 0.2 else step_size)
+        for step, pair in enumerate(zip(dying(step_size), late, strict=True)):
+            yield pair[step > 150]
+
+    quick, thorough = tune(train), tune(train, search={"thorough": True})
+    assert "first part of that run" in quick.reason
+    assert quick.gamma_div < thorough.largest_stable
+    assert holds(thorough, 0.2)
