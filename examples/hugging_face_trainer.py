@@ -1,12 +1,11 @@
 """Fine-tunes a small pretrained model with Hugging Face's `Trainer`, to tell two topics apart.
 
     pip install torch transformers accelerate
-    halfstep tune -- python hugging_face_trainer.py --lr {step_size} --out {trial_dir}
+    halfstep tune -- python hugging_face_trainer.py
 
 The model, about 90 MB, is downloaded on the first run.
 """
 
-import argparse
 import itertools
 
 import transformers
@@ -19,11 +18,6 @@ TOPICS = [
 FRAMES = ["The {} was {}.", "I found the {} rather {}.", "Our {} turned out {}.", "That {}? So {}!"]
 QUALITIES = ["cheap", "slow", "lovely", "awful", "ordinary", "surprising"]
 
-parser = argparse.ArgumentParser()
-parser.add_argument("--lr", type=float, default=5e-5)
-parser.add_argument("--out", default="trainer_output")
-args = parser.parse_args()
-
 transformers.set_seed(0)
 tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
 model = transformers.AutoModelForSequenceClassification.from_pretrained(MODEL, num_labels=2)
@@ -32,12 +26,5 @@ examples = [
     for label, things in enumerate(TOPICS)
     for thing, frame, quality in itertools.product(things, FRAMES, QUALITIES)
 ]
-settings = transformers.TrainingArguments(
-    args.out,
-    learning_rate=args.lr,
-    num_train_epochs=1,
-    # By default Trainer prints a loss every 500 steps, which a short run never reaches.
-    logging_steps=1,
-    save_strategy="no",
-)
+settings = transformers.TrainingArguments("trainer_output", learning_rate=5e-5, num_train_epochs=1)
 transformers.Trainer(model, settings, train_dataset=examples, processing_class=tokenizer).train()

@@ -6,6 +6,7 @@ elementwise work, and the order of the additions does not depend on how many thr
 """
 
 import contextvars
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -29,6 +30,11 @@ LEAST_SHARED_WORK = 1_500_000
 _taken = threading.Lock()
 _helpers: contextvars.ContextVar[tuple[ThreadPoolExecutor, int] | None]
 _helpers = contextvars.ContextVar("helpers", default=None)
+
+
+def usable_cores() -> int:
+    """How many cores this process may use, as within a cluster's allocation."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

@@ -45,6 +45,7 @@ class Progress(Record):
     gamma_div: float | None = None
     largest_stable: float | None = None
     length: int | None = Field(None, description="The steps of a full run, once they are known.")
+    outlook: str = Field("", description="What is being read, and how long the study should take.")
     running: list[Trial] = Field([], description="The trials under way, with their losses so far.")
 
 

@@ -79,7 +79,7 @@ def _put_problem(fields: Fields, what: str, given: Fields) -> None:
         raise InputError(f"give a spec as: --spec {what}", "problem")
     elif what.lower().endswith(SCRIPTS) and not has_model:
         raise InputError(
-            "give a script's whole command after --, as in: -- python train.py --lr {step_size}",
+            "give a script's whole command after --, as in: -- python train.py",
             "problem",
         )
     elif is_file(what) or has_model:

@@ -18,7 +18,17 @@ LINE_EVERY, SAME_TRIAL_EVERY = 2.0, 30.0
 @contextmanager
 def showing_progress() -> Iterator[Report]:
     with ExitStack() as stack:
-        yield _Bar(stack) if sys.stderr.isatty() else _Lines()
+        shown = _Bar(stack) if sys.stderr.isatty() else _Lines()
+        said = False
+
+        def report(progress: Progress) -> None:
+            nonlocal said
+            if progress.outlook and not said:
+                said = True
+                shown.say(progress.outlook)
+            shown(progress)
+
+        yield report
 
 
 def describe(progress: Progress) -> str:
@@ -40,6 +50,9 @@ class _Lines:
     def __init__(self) -> None:
         self._last, self._when = "", -math.inf
         self._recommended: float | None = None
+
+    def say(self, line: str) -> None:
+        click.echo(line, err=True)
 
     def __call__(self, progress: Progress) -> None:
         line = describe(progress)
@@ -71,6 +84,9 @@ class _Bar:
         )
         self._task = self._bar.add_task("starting", total=1)
         stack.enter_context(self._bar)
+
+    def say(self, line: str) -> None:
+        self._bar.console.print(line, markup=False, highlight=False)
 
     def __call__(self, progress: Progress) -> None:
         self._bar.update(self._task, completed=progress.fraction, description=describe(progress))

@@ -61,7 +61,7 @@ def _fields(ctx: click.Context, kind: str, flags: list[Flag]) -> "Fields":
     given = {flag.path: value for flag in flags if (value := options[flag.name or ""]) is not None}
     if "argv" in ctx.meta:
         if not ctx.meta["argv"]:
-            raise InputError("give the command after --, as in: -- python train.py {step_size}")
+            raise InputError("give the command after --, as in: -- python train.py")
         given["problem.argv"] = ctx.meta["argv"]
     fields = gather(kind, options["file"], options["what"], given, options["settings"])
     if chosen := choose_model(fields):
@@ -85,6 +85,8 @@ def _run_here(spec: "Spec", cluster: str | None, resume: bool | None) -> "Job":
     from halfstep.service.local import run_here
 
     earlier = _job_to_resume(spec, resume)
+    if not cluster:
+        _warn_if_unprotected(spec)
     try:
         with showing_progress() as report:
             return run_here(spec, report, cluster=cluster, resume=earlier)
@@ -94,6 +96,15 @@ def _run_here(spec: "Spec", cluster: str | None, resume: bool | None) -> "Job":
                 "\nFinished trials are kept; the same command can go on.", err=True, nl=False
             )
         raise
+
+
+def _warn_if_unprotected(spec: "Spec") -> None:
+    from halfstep.studies.runners import landlock
+    from halfstep.studies.runners.command.protection import UNPROTECTED
+    from halfstep.studies.settings.code import Command
+
+    if isinstance(spec.problem, Command) and not (spec.problem.in_place or landlock.available()):
+        click.echo(UNPROTECTED, err=True)
 
 
 def _job_to_resume(spec: "Spec", resume: bool | None) -> "Job | None":

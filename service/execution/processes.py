@@ -32,11 +32,6 @@ def warm_up(modules: Iterable[str]) -> None:
         forkserver.ensure_running()
 
 
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Child:
     """A process that runs `work(*arguments)`."""
 

@@ -6,10 +6,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from halfstep.optimizers.cores import usable_cores
 from halfstep.optimizers.errors import InputError
-from halfstep.service.execution.processes import CONTEXT, Child, cores, describe_status
+from halfstep.service.execution.processes import CONTEXT, Child, describe_status
 
-_AT_ONCE = threading.Semaphore(2 * cores())
+_AT_ONCE = threading.Semaphore(2 * usable_cores())
 
 
 def read_apart(most_memory: int, path: Path | None, work: Callable[[], Any]) -> Any:

@@ -9,13 +9,13 @@ from functools import partial
 
 import psutil
 
+from halfstep.optimizers.cores import usable_cores
 from halfstep.service.background import PeriodicTask, guarded
 from halfstep.service.core import Service
 from halfstep.service.errors import DiskFullError, UnavailableError
 from halfstep.service.execution.processes import (
     CONTEXT,
     Child,
-    cores,
     describe_status,
     kill_orphans,
 )
@@ -48,7 +48,7 @@ class Supervisor:
 
     def __init__(self, service: Service, on_change: Callable[[str], None]) -> None:
         self._service, self._on_change = service, on_change
-        self._workers = service.config.workers or cores()
+        self._workers = service.config.workers or usable_cores()
         megabytes = service.config.limits.job_memory_mb
         self._memory = int(megabytes * 2**20 if megabytes else 0.8 * psutil.virtual_memory().total)
         self._threads = CONTEXT.RawValue("i", 1)
@@ -114,7 +114,7 @@ class Supervisor:
         return None
 
     def _share_cores(self) -> None:
-        self._threads.value = max(cores() // max(len(self._slots), 1), 1)
+        self._threads.value = max(usable_cores() // max(len(self._slots), 1), 1)
 
     def _recover(self) -> None:
         service, own = self._service, [slot.claim.id for slot in self._slots.copy()]

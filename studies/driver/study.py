@@ -11,7 +11,7 @@ from threading import RLock
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.driver.answer import answer
 from halfstep.studies.driver.context import Context
-from halfstep.studies.results import Progress, Purpose, StudyResult
+from halfstep.studies.results import Progress, Purpose, StudyResult, Trial
 from halfstep.studies.search.edge import recommendation_stands
 from halfstep.studies.search.ledger import Ledger
 from halfstep.studies.search.plan import Plan, Proposal
@@ -31,6 +31,9 @@ STAGES: dict[Purpose, tuple[float, str]] = {
     "confirm": (0.9, "confirming on further seeds"),
 }
 MOST_SHOWN = 16
+USUAL_RUNS = {False: 6, True: 12}
+"""What a study usually costs, without and with `thorough`."""
+FEWEST_ROUNDS = 3
 BUDGETS = {"budget", "max_runs", "max_trials"}
 AFRESH = (
     "The spec, the code or halfstep itself has changed since this study's earlier trials, so it"
@@ -108,8 +111,9 @@ class Study:
                 "total_steps": ledger.total_steps,
                 "runs": ledger.runs,
                 "length": ledger.length,
+                "outlook": self._outlook(),
                 "running": [
-                    ledger.trial(ledger.entries[number], self.context.name, losses)
+                    self._under_way(number, losses)
                     for number, losses in list(self._running.items())[:MOST_SHOWN]
                 ],
             }
@@ -123,6 +127,24 @@ class Study:
         self.context.budget.runs += result.runs or 0.0
         self._recorder.save(result)
         return result
+
+    def _under_way(self, number: int, losses: Losses) -> Trial:
+        trial = self._ledger.trial(self._ledger.entries[number], self.context.name, losses)
+        return trial.model_copy(update={"step_size": losses.own_step_size or trial.step_size})
+
+    def _outlook(self) -> str:
+        """It follows from the first full run alone, so that it is said once."""
+        whole = (e for e, losses in self._ledger.ended if losses.ending == "complete")
+        first = next((entry for entry in whole if not entry.proposal.probes), None)
+        if not (self.context.reading and first and first.told):
+            return ""
+        search, seconds = self.spec.search, (first.told - first.asked).total_seconds()
+        outlook = f"Reading {self.context.reading[0]}. A run takes {_duration(seconds)}"
+        if search.name != "edge":
+            return f"{outlook}."
+        rounds = max(USUAL_RUNS[search.thorough] / self._ledger.plan.width, FEWEST_ROUNDS)
+        total = min(min(rounds, search.max_runs or rounds) * seconds, search.budget or math.inf)
+        return f"{outlook}, so the study should take about {_duration(total)}."
 
     def _next_round(self) -> None:
         ledger = self._ledger
@@ -162,6 +184,12 @@ class Study:
             runs -= share
             taken.append(proposal)
         return taken
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
 def _origin(spec: Spec, source: str) -> str:

@@ -89,6 +89,11 @@ def _gain(result: StudyResult) -> str:
     if current.step_size == result.recommended:
         return "keep it: nothing did better"
     change = f"change {number(current.step_size)} to {number(result.recommended)}"
+    if (scaled := result.details.get("scaled")) and not scaled["written"]:
+        rates = "every learning rate" if scaled["several"] else "the learning rate"
+        change = f"multiply {rates} by {number(scaled['factor'])}"
+    if scaled and scaled["floor"]:
+        change += ", and scale any floor of its schedule (min_lr, eta_min) with it"
     return f"{change}: {score.name} {number(current.score)} → {number(score.at_recommended)}"
 
 

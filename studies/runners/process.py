@@ -1,16 +1,19 @@
 """A program that is read while it runs, and that leaves no process behind."""
 
 import contextlib
+import os
 import queue
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Thread
 from typing import IO
 
-from halfstep.studies.runners import process_tree
+from halfstep.studies.runners import landlock, process_tree
 
 POLL_SECONDS = 0.05
 DRAIN_SECONDS = 3.0
@@ -19,10 +22,14 @@ CHUNK = 2**16
 # Its stdin closes when its parent dies. Until then it loads nothing, not even `site`.
 _GUARD = """
 import sys
-if pid := sys.stdin.read():
-    import runpy, site
-    site.main()
-    runpy.run_path(sys.argv[1])["ProcessTree"](int(pid)).end()
+wards = sys.stdin.buffer.read().split(b"\\0")[:-1]
+import runpy, shutil, site
+site.main()
+for ward in reversed(wards):
+    if ward.isdigit():
+        runpy.run_path(sys.argv[1])["ProcessTree"](int(ward)).end()
+    else:
+        shutil.rmtree(ward, ignore_errors=True)
 """
 
 
@@ -81,22 +88,50 @@ class Program:
         self._chunks.put(b"")
 
 
-@contextlib.contextmanager
-def started(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Iterator[Program]:
-    """Run `argv` with no shell. It ends with the block, or with this process if that is killed."""
-    with _guard() as watch:
-        process = subprocess.Popen(
-            argv,
-            cwd=cwd,
-            env=env,
-            bufsize=0,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-        watch.write(b"%d" % process.pid)
-        program = Program(process)
+class Guard:
+    """Has another process end a program and remove its folders, should this one be killed."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        self._pipe = pipe
+
+    @contextlib.contextmanager
+    def folder(self, path: Path) -> Iterator[Path]:
+        """Make a private folder, for the length of the block."""
+        self._pipe.write(os.fsencode(path.absolute()) + b"\0")
+        path.mkdir(mode=0o700)
+        try:
+            yield path.resolve()
+        finally:
+            shutil.rmtree(path, ignore_errors=True)
+
+    @contextlib.contextmanager
+    def started(
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        writable: Sequence[Path] | None = None,
+    ) -> Iterator[Program]:
+        """Run `argv` with no shell, until the block ends. It can write only to `writable`."""
+
+        def start() -> "subprocess.Popen[bytes]":
+            if writable is not None:
+                landlock.restrict_thread(writable)
+            process = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=env,
+                bufsize=0,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+            self._pipe.write(b"%d\0" % process.pid)
+            return process
+
+        with ThreadPoolExecutor(1) as thread:  # The restriction ends with its thread.
+            program = Program(thread.submit(start).result())
         try:
             yield program
         finally:
@@ -105,12 +140,12 @@ def started(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Iterator[
 
 
 @contextlib.contextmanager
-def _guard() -> Iterator[IO[bytes]]:
-    """A pipe to a process that ends the pid written there, should this process die."""
+def guarded() -> Iterator[Guard]:
+    """A guard for the length of the block."""
     argv = [sys.executable, "-SPc", _GUARD, process_tree.__file__]
     with subprocess.Popen(argv, bufsize=0, stdin=subprocess.PIPE, start_new_session=True) as guard:
         assert guard.stdin
         try:
-            yield guard.stdin
+            yield Guard(guard.stdin)
         finally:
             guard.kill()

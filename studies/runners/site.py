@@ -25,6 +25,8 @@ class Site:
     """The address of a Dask scheduler on which to run the trials."""
     kept: dict[Hashable, Any] = field(default_factory=dict)
     """What checking the spec has read, so that running it need not read that again."""
+    reading: list[str] = field(default_factory=list)
+    """What a runner reads from its trials, once the first has shown it."""
     notes: list[str] = field(default_factory=list)
     """Sentences that a runner wants in the result."""
 

@@ -73,18 +73,19 @@ class CodeProblem(Named):
 class Launch(Settings):
     """How to start a program. On a server, only `config.toml` may say this."""
 
-    argv: list[Word] = Field(
-        [], max_length=10_000, description="The program and its arguments, with {step_size}."
-    )
+    argv: list[Word] = Field([], max_length=10_000, description="The program and its arguments.")
     cwd: Word | None = Field(None, description="The working folder.")
     env: dict[Variable, Word] = Field({}, description="Further environment variables.")
     link: list[Word] = Field([], description="Data to link into the scratch copy, not copy.")
+    allow_write: list[Word] = Field([], description="Further folders that trials may write to.")
+    edit: Word | None = Field(None, description="FILE:KEY of the rate, in YAML, TOML or JSON.")
+    no_hook: bool = Field(False, description="Neither watch nor scale PyTorch's optimizers.")
     in_place: bool = Field(False, description="Run in the working folder itself, with no copy.")
     devices: list[Variable] = Field([], description="The GPUs to share out, one to a trial.")
 
 
 class Command(Launch, CodeProblem):
-    """Runs a program for each trial, and reads the loss from what it prints."""
+    """Runs a program for each trial, and takes its losses from PyTorch or from its logs."""
 
     name: Literal["command"] = "command"
     command: str | None = Field(

@@ -15,7 +15,7 @@ from halfstep.studies.runners.cluster.worker import device_pool, scratch_folder,
 from halfstep.studies.runners.code import RunOutput, UserCode
 from halfstep.studies.runners.interface import Monitor
 from halfstep.studies.runners.log import Log
-from halfstep.studies.runners.process import started
+from halfstep.studies.runners.process import guarded
 from halfstep.studies.search.tasks import Task
 
 _CHILD = """
@@ -46,7 +46,7 @@ class RemoteFunction:
             env = dict(os.environ) | thread_limits()
             env |= {"CUDA_VISIBLE_DEVICES": device} if device else {}
             argv = [sys.executable, "-Pc", _CHILD, name, pickle.dumps(sys.path).hex()]
-            with started(argv, Path.cwd(), env) as child:
+            with guarded() as guard, guard.started(argv, Path.cwd(), env) as child:
                 for chunk in child.output():
                     log.write(chunk)
                     if losses := mail.take("show"):

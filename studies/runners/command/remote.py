@@ -8,16 +8,9 @@ from halfstep.optimizers.errors import InputError
 from halfstep.studies.runners.cluster.worker import device_pool, scratch_folder, thread_limits
 from halfstep.studies.runners.code import RunOutput
 from halfstep.studies.runners.command.script import Script
-from halfstep.studies.runners.command.workspace import Workspace, listing
+from halfstep.studies.runners.command.workspace import listing
 from halfstep.studies.runners.interface import Monitor
 from halfstep.studies.search.tasks import Task
-
-
-@dataclass(frozen=True, kw_only=True)
-class Shipment(RunOutput):
-    """A trial's output, with the files that belong in the job's folder."""
-
-    files: Workspace
 
 
 @dataclass(frozen=True)
@@ -36,11 +29,10 @@ class RemoteScript:
         command = self.script.command.model_copy(update={"env": env})
         with tempfile.TemporaryDirectory(dir=scratch_folder()) as name:
             folder = Path(name).resolve()
-            output = replace(self.script, command=command, folder=folder, pool=device_pool())(
-                task, monitor
-            )
+            script = replace(self.script, command=command, scratch=folder, folder=folder)
+            output = replace(script, pool=device_pool())(task, monitor)
             try:
-                return Shipment(**vars(output), files=listing(folder).packed())
+                return replace(output, files=listing(folder).packed())
             except InputError:
                 note = "Some trials' outputs were too large to bring back from the cluster."
                 return replace(output, notes=(*output.notes, note))

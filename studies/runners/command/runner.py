@@ -12,12 +12,17 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from threading import Event
-from typing import Self
+from typing import Any, Self
 
+from halfstep.optimizers.cores import usable_cores
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
+from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.code import Outputs, PortableRunner, RunOutput
-from halfstep.studies.runners.command.script import PLACEHOLDERS, Script, cleared_trial_dir
+from halfstep.studies.runners.command.delivery import VARIABLE, Delivery
+from halfstep.studies.runners.command.invocation import PLACEHOLDERS
+from halfstep.studies.runners.command.response import Response
+from halfstep.studies.runners.command.script import Script, ScriptOutput, cleared_trial_dir
 from halfstep.studies.runners.command.workspace import Workspace, source_files, survey
 from halfstep.studies.runners.devices import DevicePool, visible_devices
 from halfstep.studies.runners.interface import Monitor, Work
@@ -38,18 +43,33 @@ class CommandRunner(PortableRunner):
         _check_placeholders(command)
         if not site.cluster:
             _check_program(command)
+        workspace = _workspace(command, site)
+        delivery = Delivery.of(command, workspace)
+        if delivery.may_scale and spec.search.current and width > 1:
+            rule = "the script's first run shows its rate, so with --parallel, drop --current"
+            raise InputError(rule, "search.current")
         self._script = Script(
             command,
-            _workspace(command, site),
+            workspace,
+            delivery,
+            _home(site) / "scratch",
             site.folder,
             _pool(command, site, width),
-            threads=max((os.cpu_count() or 1) // width, 1) if width > 1 else None,
+            threads=max(usable_cores() // width, 1) if width > 1 else None,
+            is_cut_short=spec.fixes_steps and not command.uses("steps"),
         )
+        self._current = delivery.edit.current if delivery.edit else None
+        self._response = Response(self._script, spec.search)
         super().__init__(self._script, spec, site)
 
     @property
     def traits(self) -> Traits:
-        return replace(super().traits, may_drop_step_size=True)
+        return replace(
+            super().traits,
+            may_drop_step_size=True,
+            current=self._current,
+            sees_current=self._script.delivery.may_scale,
+        )
 
     @property
     def source(self) -> str:
@@ -70,6 +90,7 @@ class CommandRunner(PortableRunner):
         try:
             futures = {pool.submit(self._script, task, watched): task for task in tasks}
             for future in as_completed(futures):
+                self.receive(futures[future], future.result())
                 yield futures[future], future.result()
         finally:
             closed.set()
@@ -82,11 +103,18 @@ class CommandRunner(PortableRunner):
         return RemoteScript.of(self._script)
 
     def receive(self, task: Task, output: RunOutput) -> None:
-        from halfstep.studies.runners.command.remote import Shipment
-
-        if isinstance(output, Shipment) and self.site.folder:
+        if not isinstance(output, ScriptOutput):
+            return
+        if output.files and self.site.folder:
             cleared_trial_dir(self.site.folder, task.number)
             output.files.write(self.site.folder)
+        self.last_output = output.output
+        self._response.check(task, output)
+        if output.reading and not self.site.reading:
+            self.site.reading.append(output.reading)
+
+    def details(self, result: StudyResult) -> dict[str, Any]:
+        return self._response.details(result)
 
 
 def _permitted(asked: Command, site: Site) -> Command:
@@ -123,7 +151,7 @@ def _located(command: Command) -> Command:
 
 def _check_placeholders(command: Command) -> None:
     """A command may take its step size from the environment, but `{lr}` is surely a slip."""
-    if command.uses("step_size") or any("HALFSTEP_STEP_SIZE" in word for word in command.words):
+    if command.uses("step_size") or any(VARIABLE in word for word in command.words):
         return
     for word in command.words:
         found = re.fullmatch(r"(?:\S*=)?\{([\w-]+)\}", word)
@@ -154,8 +182,16 @@ def _workspace(command: Command, site: Site) -> Workspace:
     root = Path(command.cwd or "").resolve()
     if command.in_place:
         return Workspace(root)
-    ours = [path for path in (site.home, site.folder) if path]
-    return survey(root, command.words, command.link, ours)
+    allowed = [root / Path(name).expanduser() for name in command.allow_write]
+    if not site.cluster and (missing := [path for path in allowed if not path.exists()]):
+        raise InputError(f"there is no folder {missing[0]}", "problem.allow_write")
+    shared = [*command.link, *(str(path) for path in allowed if path.exists())]
+    words = [*command.words, *command.link, command.edit or ""]
+    return survey(root, words, shared, filter(None, [_home(site), site.folder]))
+
+
+def _home(site: Site) -> Path:
+    return site.home or Path(tempfile.gettempdir(), f"halfstep-{Path.home().name}")
 
 
 def _pool(command: Command, site: Site, width: int) -> DevicePool | None:
@@ -173,5 +209,4 @@ def _pool(command: Command, site: Site, width: int) -> DevicePool | None:
             f"At most {len(devices)} trials ran at once, one to a device. "
             "To share a device, list it twice, as in --devices 0,0."
         )
-    home = site.home or Path(tempfile.gettempdir(), f"halfstep-{Path.home().name}")
-    return DevicePool(devices, home / "devices")
+    return DevicePool(devices, _home(site) / "devices")

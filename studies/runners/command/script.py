@@ -1,33 +1,45 @@
-"""One trial of a program: its folder, its arguments, its run and what came of it."""
+"""One trial of a program: its folder, its run and what came of it."""
 
 import math
-import os
-import re
+import secrets
 import shutil
 import signal
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from halfstep.optimizers.errors import InputError
+from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.runners import landlock
 from halfstep.studies.runners.code import RunOutput
+from halfstep.studies.runners.command.delivery import Delivery
+from halfstep.studies.runners.command.hook.losses import WatchedLosses
+from halfstep.studies.runners.command.hook.watch import Sight, Watch
+from halfstep.studies.runners.command.invocation import PLACEHOLDERS, Invocation
 from halfstep.studies.runners.command.output import LossReader
+from halfstep.studies.runners.command.protection import UNPROTECTED, Protection
+from halfstep.studies.runners.command.scratch import scratch
 from halfstep.studies.runners.command.workspace import Workspace
 from halfstep.studies.runners.devices import DevicePool
 from halfstep.studies.runners.interface import Cancelled, Monitor
 from halfstep.studies.runners.log import Log, log_path
-from halfstep.studies.runners.process import started
+from halfstep.studies.runners.process import Guard, Program, guarded
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.settings.code import Command
 from halfstep.studies.storage.masking import secrets_of, without
 
-PLACEHOLDERS = ("step_size", "seed", "steps", "trial_dir", "device")
-SECRETS = ("HALFSTEP_TOKEN", "HALFSTEP_DATABASE_URL")
 
-_PLACEHOLDER = re.compile(rf"\{{({'|'.join(PLACEHOLDERS)})\}}")
+@dataclass(frozen=True)
+class ScriptOutput(RunOutput):
+    """A trial's output, with what the hook saw."""
+
+    sight: Sight = field(default_factory=Sight)
+    reading: str = ""
+    files: Workspace | None = None
+    """From another machine, those that belong in the job's folder."""
 
 
 @dataclass(frozen=True)
@@ -36,107 +48,147 @@ class Script:
 
     command: Command
     workspace: Workspace
+    delivery: Delivery
+    scratch: Path
+    """Where the trials' copies are made."""
     folder: Path | None = None
     pool: DevicePool | None = None
     threads: int | None = None
     """One trial's share of the cores, when several run at once."""
+    is_cut_short: bool = False
+    """Whether runs end after so many losses: logged ones, unless the script's rate is scaled."""
 
     def takes(self, name: str) -> bool:
         return self.command.uses(name)
 
-    def __call__(self, task: Task, monitor: Monitor) -> RunOutput:
-        reader, cancelled = LossReader(task, self.command.ranked_by, monitor), monitor.cancelled
+    def __call__(self, task: Task, monitor: Monitor) -> ScriptOutput:
         with ExitStack() as stack:
-            folder = self.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            device = stack.enter_context(self.pool.take(cancelled)) if self.pool else None
+            device = stack.enter_context(self.pool.take(monitor.cancelled)) if self.pool else None
+            if monitor.cancelled():
+                return ScriptOutput(Losses("failed", message="cancelled"))
+            trial = _Trial(self, task, monitor, stack)
+            return trial.conclude(trial.follow(trial.start(device), monitor.cancelled))
+
+
+class _Trial:
+    """What one trial holds. `stack` ends its program and removes its scratch folder."""
+
+    def __init__(self, script: Script, task: Task, monitor: Monitor, stack: ExitStack) -> None:
+        self._script, self._command, self._task, self._stack = script, script.command, task, stack
+        self._guard: Guard = stack.enter_context(guarded())
+        self._top = stack.enter_context(scratch(script.scratch, self._guard))
+        folder = script.folder or self._top
+        self._log = stack.enter_context(Log(log_path(folder, task.number)))
+        self._trial_dir = stack.enter_context(_trial_dir(folder, task.number))
+        self._cwd, self._protection = script.workspace.root, None
+        if not self._command.in_place:
+            protected = landlock.available()
+            self._cwd = script.workspace.copy(self._top / "copy", neighbours=protected)
+            self._protection = Protection(script.workspace.root) if protected else None
+        shown = replace(monitor, show=lambda task, losses: monitor.show(task, self._told(losses)))
+        self._reader = LossReader(task, self._command.ranked_by, shown)
+        self._watch = Watch(self._top / "hook")
+        # With `maximize` alone, what is logged as the loss is a score, which no step shows.
+        self._logs_a_score = self._command.ranked_by.flips_loss
+        self._watched = WatchedLosses(self._watch, self._reader, self._wants_steps)
+
+    def _wants_steps(self) -> bool:
+        told = self._script.delivery.told or self._watch.sight.reads_step_size
+        return not (self._logs_a_score or (told and self._script.is_cut_short))
+
+    def _told(self, losses: Losses) -> Losses:
+        """The losses with the script's own rate, if it runs as it is."""
+        finished = losses.ending == "complete"
+        own = self._script.delivery.own_rate(self._task, self._watch.sight, finished)
+        return replace(losses, own_step_size=own)
+
+    def start(self, device: str | None) -> Program:
+        script, task = self._script, self._task
+        step_size = script.delivery.offered(task)
+        given = (step_size, task.seed, task.steps, self._trial_dir, device or "")
+        values = dict(zip(PLACEHOLDERS, map(str, given), strict=True))
+        invocation = Invocation(self._command, script.workspace.root, self._cwd, values)
+        env = invocation.environment(script.threads)
+        script.delivery.deliver(task, self._cwd, env, self._watch)
+        env |= self._protect(env)
+        self._reader.watch(self._cwd, self._trial_dir)
+        writable = self._protection.writable if self._protection else None
+        try:
+            return self._stack.enter_context(
+                self._guard.started(invocation.argv, self._cwd, env, writable)
+            )
+        except OSError as error:
+            message = f"cannot start {self._command.argv[0]!r}: {error.strerror}"
+            raise InputError(message, "problem.argv") from None
+
+    def _protect(self, env: dict[str, str]) -> dict[str, str]:
+        """Settle where the trial may write. Returns the variables that keep it there."""
+        if not (protection := self._protection):
+            return {}
+        asked = [protection.root / Path(name).expanduser() for name in self._command.allow_write]
+        protection.allow([self._top / "copy", self._top / "hook", self._trial_dir, *asked])
+        if protection.allows(Path("/")):
+            self._protection = None  # Even an idle Landlock forbids what container runtimes do.
+            return {}
+        variables = protection.allow_the_usual(env)
+        if not protection.allows(usual := Path(env.get("TMPDIR") or tempfile.gettempdir())):
+            # Not in the scratch folder, whose path may be too long for a socket's.
+            own = self._guard.folder(Path(tempfile.gettempdir(), f"hs-{secrets.token_hex(4)}"))
+            protection.allow([usual := self._stack.enter_context(own)])
+            variables["TMPDIR"] = str(usual)
+        return variables
+
+    def follow(self, program: Program, cancelled: Cancelled) -> str | None:
+        """Read the program until it ends or should. Returns why it failed, if it did."""
+        deadline = time.monotonic() + (self._command.timeout or math.inf)
+        for chunk in program.output():
+            self._log.write(chunk)
+            goes_on = self._watched.feed(chunk)
+            self._check_writes(chunk)
+            if not goes_on:
+                return None
             if cancelled():
-                return RunOutput(reader.stream.losses("cancelled"))
-            log = stack.enter_context(Log(log_path(folder, task.number)))
-            values = _values(task, stack.enter_context(_trial_dir(folder, task.number)), device)
-            cwd = self.workspace.root
-            if not self.command.in_place:
-                cwd = stack.enter_context(self.workspace.copy(folder))
-            failure = self._watch(values, cwd, reader, log, cancelled)
-        lines = without(secrets_of(self.command.model_dump()), log.last_lines())
-        return self._conclude(reader, failure, lines)
+                return "cancelled"
+            if time.monotonic() > deadline and program.process.returncode is None:
+                return f"timed out after {self._command.timeout:g} s"
+        failure = _exit_failure(program.process.returncode)
+        self._watched.close(bool(failure) and any(map(_tells_of_nan, self._log.last_lines())))
+        self._check_writes(b"\n")
+        return failure
 
-    def _watch(
-        self,
-        values: dict[str, str],
-        cwd: Path,
-        reader: LossReader,
-        log: Log,
-        cancelled: Cancelled,
-    ) -> str | None:
-        """Run the program until it ends or should. Returns why it failed, if it did."""
-        argv = [self._filled(word, values, cwd) for word in self.command.argv]
-        deadline = time.monotonic() + (self.command.timeout or math.inf)
-        with ExitStack() as stack:
-            try:
-                program = stack.enter_context(started(argv, cwd, self._environment(values, cwd)))
-            except OSError as error:
-                message = f"cannot start {self.command.argv[0]!r}: {error.strerror}"
-                raise InputError(message, "problem.argv") from None
-            for chunk in program.output():
-                log.write(chunk)
-                if not reader.feed(chunk):
-                    return None
-                if cancelled():
-                    return "cancelled"
-                if time.monotonic() > deadline and program.process.returncode is None:
-                    return f"timed out after {self.command.timeout:g} s"
-        reader.close()
-        return _exit_failure(program.process.returncode)
+    def _check_writes(self, chunk: bytes) -> None:
+        if self._protection:
+            if unsaved := self._watch.sight.unsaved:
+                self._protection.check_failed_write(Path(unsaved))
+            self._protection.check_output(chunk, self._cwd)
 
-    def _filled(self, word: str, values: dict[str, str], cwd: Path) -> str:
-        """Fill in the placeholders, and point a path inside the working folder at its copy."""
-        names = {str(self.workspace.root), self.command.cwd or str(self.workspace.root)}
-        inside = rf"""(?<![^=:,\s"'])(?:{"|".join(map(re.escape, names))})(?![^/\\:,\s"'])"""
-        word = re.sub(inside, lambda _: str(cwd), word)
-        return _PLACEHOLDER.sub(lambda found: values[found[1]], word)
-
-    def _environment(self, values: dict[str, str], cwd: Path) -> dict[str, str]:
-        env = {name: value for name, value in os.environ.items() if name not in SECRETS}
-        if "PYTHONPATH" in env:
-            env["PYTHONPATH"] = self._filled(env["PYTHONPATH"], values, cwd)
-        if self.threads:
-            env.setdefault("OMP_NUM_THREADS", str(self.threads))
-        if (cwd / ".venv").is_symlink():
-            env.setdefault("UV_NO_SYNC", "1")  # Or `uv run` would install the copy into it.
-        # Otherwise Python holds its output back, and Rich draws no progress bar into a pipe.
-        env |= {"PWD": str(cwd), "PYTHONUNBUFFERED": "1", "TTY_COMPATIBLE": "1"}
-        env |= {"TTY_INTERACTIVE": "1", "COLUMNS": "200"}
-        env |= {name: self._filled(value, values, cwd) for name, value in self.command.env.items()}
-        if values["device"]:
-            env["CUDA_VISIBLE_DEVICES"] = values["device"]
-        return env | {f"HALFSTEP_{name.upper()}": value for name, value in values.items()}
-
-    def _conclude(self, reader: LossReader, failure: str | None, lines: list[str]) -> RunOutput:
+    def conclude(self, failure: str | None) -> ScriptOutput:
+        lines = without(secrets_of(self._command.model_dump()), self._log.last_lines())
+        reader, sight = self._reader, self._watch.sight
         silent = not failure and reader.missing is not None
         if silent:
             failure = reader.missing
         elif failure and lines:
             failure = f"{failure}, after printing: {lines[-1].strip()}"
+        losses = self._told(reader.stream.losses(failure))
         shown = "\n  ".join(["Its last lines:", *lines]) if lines else "It printed nothing."
-        if not self.command.uses("step_size"):
-            shown += "\nThe command never uses {step_size}, so it must read HALFSTEP_STEP_SIZE."
-        return RunOutput(reader.stream.losses(failure), shown, silent, tuple(self._notes(reader)))
+        notes = tuple(self._notes())
+        reading = reader.reading
+        if self._watched.in_use:
+            reading = reading.replace("loss", "each step's loss from PyTorch", 1)
+        return ScriptOutput(losses, shown, silent, notes, sight, reading)
 
-    def _notes(self, reader: LossReader) -> Iterator[str]:
-        yield from reader.notes()
-        if changed := self.workspace.changed():
+    def _notes(self) -> Iterator[str]:
+        if not self._watched.in_use:
+            yield from self._reader.notes()
+        if not (self._command.in_place or landlock.available()):
+            yield UNPROTECTED
+        if changed := self._script.workspace.changed():
             yield (
                 f"{', '.join(map(str, changed[:3]))} changed in the working folder during the "
                 "study. If the script writes there by an absolute path, its trials may have "
                 "started from each other's checkpoints: have it write to {trial_dir}."
             )
-
-
-def _values(task: Task, trial_dir: Path, device: str | None) -> dict[str, str]:
-    # YAML 1.1 takes 1e-05 for text, and 1.0e-05 for a number.
-    step_size = re.sub(r"^(\d)e", r"\1.0e", repr(float(task.step_size)))
-    given = (step_size, task.seed, task.steps, trial_dir, device or "")
-    return dict(zip(PLACEHOLDERS, map(str, given), strict=True))
 
 
 def cleared_trial_dir(folder: Path, number: int) -> Path:
@@ -154,6 +206,13 @@ def _trial_dir(folder: Path, number: int) -> Iterator[Path]:
     yield path
     with suppress(OSError):
         path.rmdir()
+
+
+def _tells_of_nan(line: str) -> bool:
+    reader = LossReader(Task(0, 1.0, 0, 1))
+    reader.feed(line.encode())
+    reader.close()
+    return reader.stream.training.summary().ending == "not_finite"
 
 
 def _exit_failure(status: int) -> str | None:

@@ -3,9 +3,8 @@
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -44,21 +43,17 @@ class Workspace:
             return []
         return [at for at, was in self.files.items() if not _same(self.root / at, was)]
 
-    @contextmanager
-    def copy(self, within: Path | None) -> Iterator[Path]:
-        """Make a copy, with links to the folder's neighbours so that `../data` is still found."""
-        with tempfile.TemporaryDirectory("", "scratch-", within, ignore_cleanup_errors=True) as top:
-            copy = Path(top, *self.root.parts[1:][-LEVELS_UP - 1 :]).resolve()
-            self.write(copy)
-            for real, mirror in islice(zip(self.root.parents, copy.parents), LEVELS_UP):  # noqa: B905
-                _link_neighbours(real, mirror)
-            yield copy
+    def copy(self, top: Path, *, neighbours: bool) -> Path:
+        """Make a copy beneath `top`. With links to the `neighbours`, `../data` is still found."""
+        copy = Path(top, *self.root.parts[1:][-LEVELS_UP - 1 :])
+        self.write(copy)
+        for real, mirror in islice(zip(self.root.parents, copy.parents), LEVELS_UP * neighbours):  # noqa: B905
+            _link_neighbours(real, mirror)
+        return copy
 
     def write(self, to: Path) -> None:
         for at in [Path(), *self.folders]:
             (to / at).mkdir(parents=True, exist_ok=True)
-        for at, target in self.links.items():
-            (to / at).symlink_to(target)
         for at, status in self.files.items():
             if self.contents is None:
                 with suppress(FileNotFoundError):  # Such as an editor's swap file, gone since.
@@ -66,14 +61,20 @@ class Workspace:
             else:
                 (to / at).write_bytes(self.contents[at])
                 (to / at).chmod(status.st_mode)
+        for at, target in self.links.items():
+            try:
+                (to / at).symlink_to(target)
+            except OSError as error:  # As on Windows, without the right to make links.
+                _do_without_link(to / at, target, error)
 
 
 def survey(
-    root: Path, argv: Iterable[str] = (), link: Iterable[str] = (), leave_out: Iterable[Path] = ()
+    root: Path, argv: Iterable[str], link: Iterable[str], leave_out: Iterable[Path]
 ) -> Workspace:
     """List what to copy of `root`, and refuse as soon as it is too much.
 
-    A neighbour such as `../checkpoints` is copied too, if `argv` or a source file names it.
+    A neighbour such as `../checkpoints` is copied too, if `argv` or a source file names it: the
+    script can then write there, and find it on a cluster.
     """
     lister = _Lister(Workspace(root), link, leave_out)
     lister.add(_children(root, Path(), (root,)))
@@ -188,6 +189,21 @@ def _too_large(workspace: Workspace, size: int) -> InputError:
         f"{MOST_BYTES / 1e9:g} GB or {MOST_FILES:,} files. Share data that trials only read, as in "
         f"--link {largest}; or pass --in-place, if the script keeps no checkpoint there",
         "problem.cwd",
+    )
+
+
+def _do_without_link(path: Path, target: Path, error: OSError) -> None:
+    """A trial can train without a repository or an environment's copy, but not without data."""
+    original = path.parent / target
+    if _is_shared(original):
+        return
+    if not target.is_absolute():  # It leads to a part of the copy, which is small.
+        (shutil.copytree if original.is_dir() else shutil.copy2)(original, path)
+        return
+    raise InputError(
+        f"cannot link {target} into a trial's copy: {error.strerror}. On Windows, turn on "
+        "Developer Mode; or pass --in-place, if the script keeps no checkpoint in its folder",
+        "problem.link",
     )
 
 

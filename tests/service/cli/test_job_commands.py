@@ -240,7 +240,7 @@ def test_ctrl_c_ends_every_child_and_the_same_command_offers_to_go_on(work, tmp_
             exec({with_children(pids)!r})
         report(descend())
     """
-    arguments = ["tune", "--", *write_script(work, body)]
+    arguments = ["tune", "--allow-write", str(tmp_path), "--", *write_script(work, body)]
     with subprocess.Popen([*HALFSTEP, *arguments], stderr=subprocess.PIPE, text=True) as first:
         started = recorded_pids(pids)
         first.send_signal(signal.SIGINT)
@@ -264,6 +264,7 @@ def test_on_a_server(table, work, tmp_path, monkeypatch):
     hang = write_script(work, with_children(tmp_path / "pids"), "hang.py")
     config = "".join(
         f"[commands.{key}]\nargv = {json.dumps(argv)}\ncwd = {json.dumps(str(work))}\n"
+        f"allow_write = {json.dumps([str(tmp_path)])}\n"
         for key, argv in {"train": write_script(work), "hang": hang}.items()
     )
     monkeypatch.setenv("HALFSTEP_TOKEN", TOKEN)

@@ -12,12 +12,15 @@ class Project:
 
     def __init__(self, top):
         self.path, self.job = top / "work" / "project", top / "job"
+        self.outside = top / "shared"  # Where trials may leave word for a test.
         self.path.mkdir(parents=True)
+        self.outside.mkdir()
         self.context = Context(folder=self.job, home=top / "home")
 
     def spec(self, body="report(descend())", *, more=(), spec=None, **problem):
         argv = [*write_script(self.path, body), *more]
         problem = {"name": "command", "argv": argv, "cwd": str(self.path), **problem}
+        problem.setdefault("allow_write", [str(self.outside)])
         return Spec.parse({"problem": problem, **(spec or {})})
 
     def tune(self, *args, **kwargs):

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import venv
@@ -7,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+from live_server import eventually
 from scripts import EDGE, PYTHON, all_ended, recorded_pids, searched, with_children, write_script
 
 from halfstep.optimizers.errors import InputError
@@ -53,6 +55,7 @@ def test_an_accuracy_is_maximized_unasked_and_keeps_its_name_and_sign(project):
 
 def test_values_arrive_as_arguments_and_as_variables_with_no_shell_between(project, monkeypatch):
     monkeypatch.setenv("HALFSTEP_TOKEN", "secret")
+    monkeypatch.setenv("PGPASSWORD", "secret")
     body = """
         import json
         print(json.dumps([sys.argv[1:], dict(os.environ)]), "\\nloss=1")
@@ -65,7 +68,7 @@ def test_values_arrive_as_arguments_and_as_variables_with_no_shell_between(proje
     assert argv == ["1.0e-05", "--seed=7", "40", folder, '{"lr": 1.0e-05}', *odd[1:]]
     names = [f"HALFSTEP_{name}" for name in ("STEP_SIZE", "SEED", "STEPS", "TRIAL_DIR")]
     assert [env[name] for name in [*names, "RATE"]] == ["1.0e-05", "7", "40", folder, "1.0e-05"]
-    assert "HALFSTEP_TOKEN" not in env
+    assert "secret" not in env.values()
 
 
 def test_a_bar_on_stderr_is_read_while_it_runs_and_a_blow_up_stops_it(project):
@@ -122,8 +125,8 @@ def test_crashes_that_persist_mark_the_edge_and_show_the_error(project):
     assert "AssertionError" in " ".join(result.notes)
 
 
-def test_a_hang_is_killed_with_its_children_and_the_study_goes_on(project, tmp_path):
-    pids = tmp_path / "pids"
+def test_a_hang_is_killed_with_its_children_and_the_study_goes_on(project):
+    pids = project.outside / "pids"
     hang = f"if lr == 0.01: exec({with_children(pids)!r})\nreport(descend())"
     grid = {"search": {"name": "grid", "values": [0.01, 0.1, 1], "refine": False}}
     result = project.tune(hang, timeout=2, spec=grid)
@@ -142,15 +145,42 @@ def test_a_child_left_running_neither_holds_the_trial_nor_outlives_it(project):
     assert all_ended([int(project.log().split()[0])])
 
 
-def test_children_end_even_if_halfstep_is_killed(project, tmp_path):
-    pids = tmp_path / "pids"
+@pytest.mark.parametrize("sign", [signal.SIGKILL, signal.SIGHUP])
+def test_children_and_scratch_folders_go_even_if_halfstep_is_killed(project, tmp_path, sign):
+    pids, temporary = project.outside / "pids", tmp_path / "temporary"
+    temporary.mkdir()
     spec = project.spec(with_children(pids)).stored()
     code = f"from halfstep.studies import tune; tune({spec!r})"
-    env = {**os.environ, "TMPDIR": str(tmp_path)}
+    env = {**os.environ, "TMPDIR": str(temporary)}
     with subprocess.Popen([sys.executable, "-c", code], env=env) as process:
         started = recorded_pids(pids)
-        process.kill()
+        assert list(temporary.rglob("train.py"))
+        process.send_signal(sign)
     assert all_ended(started)
+    assert eventually(lambda: not any("train.py" in files for _, _, files in os.walk(temporary)))
+
+
+def test_a_rate_in_a_file_is_edited_in_the_copy_and_is_the_current_one(project):
+    (project.path / "config.json").write_text(text := '{"optim": {"lr": 0.002}}')
+    body = "import json; lr = json.load(open('config.json'))['optim']['lr']; report(descend())"
+    result = project.tune(body, argv=[*PYTHON, "train.py"], edit="config.json:optim.lr")
+    assert_edge(result)
+    assert result.current.step_size == result.history[0].step_size == 0.002
+    assert (project.path / "config.json").read_text() == text
+
+
+def test_a_file_that_trials_share_is_never_edited(project):
+    (project.path / "conf").mkdir()
+    (project.path / "conf" / "a.toml").write_text("lr = 0.1")
+    with pytest.raises(InputError, match="not among the files copied"):
+        check(project.spec(edit="conf/a.toml:lr", link=["conf"]), project.context)
+
+
+def test_parallel_trials_divide_the_cores_that_may_be_used(project, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(6), raising=False)
+    spec = {"search": {"name": "edge", "width": 2}}
+    assert project.trial("report([os.environ['OMP_NUM_THREADS']])", spec=spec).final == 3
 
 
 def test_the_budget_ends_a_running_trial(project):
@@ -189,7 +219,7 @@ def test_jobs_share_one_pool_of_devices(project, tmp_path, devices, most):
     body = f"""
         began = time.time()
         time.sleep(0.1)
-        with open({str(tmp_path / "uses")!r}, "a") as file:
+        with open({str(project.outside / "uses")!r}, "a") as file:
             file.write(f"{{os.environ['CUDA_VISIBLE_DEVICES']}} {{began}} {{time.time()}}\\n")
         report(descend())
     """
@@ -198,7 +228,7 @@ def test_jobs_share_one_pool_of_devices(project, tmp_path, devices, most):
     contexts = [replace(project.context, folder=tmp_path / name, notes=[]) for name in "ab"]
     with ThreadPoolExecutor() as pool:
         list(pool.map(execute, [spec, spec], contexts))
-    lines = map(str.split, (tmp_path / "uses").read_text().splitlines())
+    lines = map(str.split, (project.outside / "uses").read_text().splitlines())
     uses = [(device, float(began), float(ended)) for device, began, ended in lines]
     assert {device for device, _, _ in uses} == {"0", "1"}
     for device, moment, _ in uses:
@@ -207,12 +237,12 @@ def test_jobs_share_one_pool_of_devices(project, tmp_path, devices, most):
         assert len(running) <= most
 
 
-def test_parallel_trials_do_run_at_once(project, tmp_path):
-    (tmp_path / "here").mkdir()
+def test_parallel_trials_do_run_at_once(project):
+    (project.outside / "here").mkdir()
     body = f"""
         if lr > 1e-6:
-            open({str(tmp_path / "here")!r} + f"/{{lr}}", "w").close()
-            while len(os.listdir({str(tmp_path / "here")!r})) < 3:
+            open({str(project.outside / "here")!r} + f"/{{lr}}", "w").close()
+            while len(os.listdir({str(project.outside / "here")!r})) < 3:
                 time.sleep(0.01)
         report(descend())
     """
@@ -249,6 +279,7 @@ class TestBadInput:
     def test_a_command_with_no_placeholder_is_told_of_it(self, project):
         with pytest.raises(InputError, match=r"never uses .*\{step_size\}"):
             project.tune("lr = 0.001; report(descend())", argv=[*PYTHON, "train.py"])
+        assert len(list((project.job / "logs").iterdir())) == 1
 
     def test_the_step_size_may_come_from_the_environment(self, project):
         body = "lr = float(os.environ['HALFSTEP_STEP_SIZE']); report(descend())"
@@ -265,6 +296,9 @@ class TestBadInput:
             ({"argv": [*PYTHON, "a\0b"]}, "problem.argv"),
             ({"cwd": "/no/such/folder"}, "no folder"),
             ({"link": ["absent"]}, "problem.link"),
+            ({"allow_write": ["absent"]}, "problem.allow_write"),
+            ({"edit": "absent.yaml:lr"}, "problem.edit: cannot read"),
+            ({"edit": "a.yaml:lr", "in_place": True}, "drop --in-place"),
             ({"env": {"GPU": "{device}", "LR": "{step_size}"}}, "problem.devices"),
             ({"argv": [], "command": "train"}, "only a server"),
         ],
@@ -301,6 +335,8 @@ class TestOnAServer:
             {"command": "train", "env": {"A": "b"}},
             {"command": "train", "link": ["train.py"]},
             {"command": "train", "in_place": True},
+            {"command": "train", "allow_write": ["/"]},
+            {"command": "train", "edit": "config.yaml:lr"},
             {"command": "train", "devices": ["3"]},
         ],
     )

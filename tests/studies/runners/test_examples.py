@@ -15,15 +15,16 @@ from halfstep.studies.spec import Spec
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
-def example(name, folder):
+def example(name, folder, *more):
     shutil.copy(EXAMPLES / name, folder)
-    argv = [sys.executable, name, "--lr", "{step_size}", "--seed", "{seed}"]
+    argv = [sys.executable, name, *more]
     return {"name": "command", "argv": argv, "cwd": str(folder)}
 
 
 def test_the_numpy_script(tmp_path):
     search = {"name": "edge", "start": 2, "tolerance": 3}
-    result = tune({"problem": example("numpy_script.py", tmp_path), "search": search})
+    problem = example("numpy_script.py", tmp_path, "--lr", "{step_size}", "--seed", "{seed}")
+    result = tune({"problem": problem, "search": search})
     assert result.outcome == "edge_found"
     assert result.loss.at_recommended < result.loss.start / 2
 
@@ -31,8 +32,9 @@ def test_the_numpy_script(tmp_path):
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="PyTorch is not installed")
 def test_the_torch_script(tmp_path):
     spec = Spec.parse({"problem": example("torch_script.py", tmp_path)})
-    [(_, losses)] = runner_of(spec, Context()).run([Task(0, 0.05, 0, spec.steps)])
+    [(_, losses)] = runner_of(spec, Context()).run([Task(0, 0.05, 0, spec.steps, current=0.001)])
     assert (losses.ending, losses.count) == ("complete", 8 * 32)
+    assert losses.score.count == 8
     assert losses.tail < losses.peak / 4
     assert not (tmp_path / "model.pt").exists()
 

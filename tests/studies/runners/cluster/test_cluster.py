@@ -126,7 +126,7 @@ def test_a_function_gives_the_local_answer_and_its_crash_harms_no_worker(shared)
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_ending_the_study_ends_its_remote_processes(shared, tmp_path, how):
-    spec = command(tmp_path / "work", with_children(tmp_path / "pids"))
+    spec = command(tmp_path / "work", with_children(tmp_path / "pids"), allow_write=[".."])
     code = f"from halfstep.studies import tune; tune({spec!r}, cluster={shared.address!r})"
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL) as process:
         pids = recorded_pids(tmp_path / "pids")
@@ -209,7 +209,8 @@ def meeting(folder, count):
 def met(folder, cluster, count, **problem):
     """What each of `count` trials that ran at once was given."""
     search = {**ONE_TRIAL, "values": [0.01, 0.02][:count], "width": count}
-    spec = command(folder.with_name("work"), meeting(folder, count), timeout=20, **problem)
+    problem |= {"timeout": 20, "allow_write": [str(folder)]}
+    spec = command(folder.with_name("work"), meeting(folder, count), **problem)
     result = tune(spec, search=search, cluster=cluster.address)
     assert {trial.verdict for trial in searched(result)} == {"stable"}
     return sorted(file.read_text().split() for file in folder.iterdir())
