@@ -120,3 +120,31 @@ def test_the_environments_own_sitecustomize_still_runs_and_nothing_else_shows(tm
 def test_asking_for_the_step_size_is_told_from_copying_the_environment(tmp_path, code, reads):
     _, sight, _ = hooked(tmp_path, "-c", f"import os; {code}", env={"HALFSTEP_STEP_SIZE": "1"})
     assert sight.reads_step_size == reads
+
+
+@needs_torch
+def test_a_device_is_not_read_at_each_step_and_yet_no_step_is_lost(tmp_path):
+    path = script(
+        tmp_path,
+        """
+        import time, torch
+
+        class OnDevice(torch.Tensor):
+            is_cpu = False
+
+            def __float__(self):
+                read_at.add(step)
+                return self.item()
+
+        x, read_at = torch.ones((), requires_grad=True), set()
+        optimizer = torch.optim.SGD([x], 0.125)
+        for step in range(30):
+            time.sleep(0.04)
+            (x * 0 + step).as_subclass(OnDevice).backward()
+            optimizer.step()
+        print(len(read_at))
+        """,
+    )
+    printed, _, series = hooked(tmp_path, path)
+    assert 1 <= int(printed) <= 4
+    assert list(series.values()) == [list(range(30))]
