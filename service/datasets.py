@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, func, select, union
+from sqlalchemy import ColumnElement, Connection, RowMapping, select, union
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
@@ -22,6 +22,7 @@ from halfstep.service.disk import sync_folder
 from halfstep.service.errors import ConflictError, NotFoundError
 from halfstep.service.models import ACTIVE, Dataset, brief, check_name, open_file
 from halfstep.service.storage import Storage
+from halfstep.studies.data.settings import ReadOptions, TableSettings
 
 Reading = Callable[[Path | None, Callable[[], Any]], Any]
 """Does work that reads a user's file. A server moves it out of its own process."""
@@ -30,11 +31,11 @@ LOCK = "datasets"
 _SHORT = [column for column in datasets.c if column.name != "info"]
 
 
-def describe_file(path: Path) -> dict[str, Any]:
+def describe_file(path: Path, options: ReadOptions) -> dict[str, Any]:
     """How the file reads as a table. An `InputError` says why it does not."""
     from halfstep.studies.data import describe
 
-    return describe(path).model_dump(mode="json")
+    return describe(path, options).model_dump(mode="json")
 
 
 class Datasets:
@@ -44,12 +45,12 @@ class Datasets:
         self._storage, self._db, self._files = storage, storage.db, storage.files
         self.reading: Reading = lambda path, work: work()
 
-    def put(self, name: str, path: Path | str) -> Dataset:
+    def put(self, name: str, path: Path | str, skip_rows: int | None = None) -> Dataset:
         """Store a copy of the file at `path` as the newest version of `name`."""
         with self.draft(name) as draft:
             with open_file(path) as source, draft.open("wb") as copy:
                 shutil.copyfileobj(source, copy)
-            return self.keep(name, draft)
+            return self.keep(name, draft, skip_rows)
 
     @contextmanager
     def draft(self, name: str) -> Iterator[Path]:
@@ -63,22 +64,34 @@ class Datasets:
             path.unlink(missing_ok=True)
             raise
 
-    def keep(self, name: str, draft: Path) -> Dataset:
+    def keep(self, name: str, draft: Path, skip_rows: int | None = None) -> Dataset:
         """Make a finished draft the newest version of `name`, if it reads as a table."""
-        info = self.reading(draft, partial(describe_file, draft))
+        given = {} if skip_rows is None else {"skip_rows": skip_rows}
+        info = self.reading(draft, partial(describe_file, draft, ReadOptions.parse(given)))
         with draft.open("r+b") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
             os.fsync(file.fileno())
         sync_folder(draft.parent)
         stored = self._files.name(draft)
         row = {"name": name, "file": stored, "size": draft.stat().st_size}
-        newest = select(func.max(datasets.c.version)).where(datasets.c.name == name)
+        versions = select(*_SHORT).where(datasets.c.name == name)
         with self._db.write(LOCK) as connection:
             self._files.share(connection, stored)
-            row |= {"version": (connection.scalar(newest) or 0) + 1, "created_at": time.time()}
+            newest = first(connection, versions.order_by(datasets.c.version.desc()).limit(1))
+            version, kept = (newest["version"], newest["corrections"]) if newest else (0, {})
+            row |= {"version": version + 1, "created_at": time.time(), "corrections": kept | given}
             row |= {"sha256": digest, "info": info, "summary": brief(info)}
             connection.execute(datasets.insert().values(row))
         return Dataset.model_validate(row)
+
+    def correct(self, name: str, settings: TableSettings) -> Dataset:
+        """Keep these settings with a version, and with those that follow it."""
+        corrections = settings.model_dump(mode="json", exclude_defaults=True)
+        with self._db.write(LOCK) as connection:
+            row = self.find(connection, name)
+            change = datasets.update().where(datasets.c.file == row["file"])
+            connection.execute(change.values(corrections=corrections))
+        return Dataset.model_validate({**row, "corrections": corrections})
 
     def get(self, name: str) -> Dataset:
         """One version, with a preview."""

@@ -6,10 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import Record
+from halfstep.service.titles import subject_of
 from halfstep.studies.results import Progress, StudyResult, Trial
 
 NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
@@ -25,7 +26,7 @@ class Job(Record):
     id: str
     state: State
     kind: str
-    name: str | None = Field(description="The label that the spec gave.")
+    name: str | None = Field(description="Its label: the spec's, until it is renamed.")
     spec: dict[str, Any]
     progress: Progress
     result: dict[str, Any] | None = Field(description="In a list, only its short fields.")
@@ -40,6 +41,15 @@ class Job(Record):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+
+    @computed_field(description="What it trains: a script, a model on a dataset, a formula.")  # type: ignore[prop-decorator]
+    @property
+    def subject(self) -> str:
+        return subject_of(self.spec)
+
+    @property
+    def title(self) -> str:
+        return self.name or self.subject
 
     @property
     def ended(self) -> bool:
@@ -71,6 +81,9 @@ class Dataset(Record):
     sha256: str
     created_at: datetime
     info: dict[str, Any] = Field(description="How it reads. In a list, only the short fields.")
+    corrections: dict[str, Any] = Field(
+        {}, description="How to read it, and which columns to use. The form starts from these."
+    )
 
 
 class Drift(Record):
@@ -83,6 +96,15 @@ class Drift(Record):
     previous_would_diverge: bool = Field(
         description="Whether the previous recommendation lies above all that is now known stable."
     )
+
+
+class Alarm(Record):
+    """A run found that the step size which its schedule had recommended may now diverge."""
+
+    job: str
+    at: datetime
+    step_size: float = Field(description="That earlier recommendation.")
+    dataset_version: int | None
 
 
 class Recommendation(StudyResult):
@@ -108,6 +130,12 @@ class Schedule(Record):
     next_due: list[datetime] = Field(description="The next times, in its zone; none while paused.")
     recommended: float | None = Field(description="From the latest good run.")
     last_run: Job | None
+    alarm: Alarm | None = Field(None, description="The latest, until it is acknowledged.")
+
+    @computed_field(description="What it trains.")  # type: ignore[prop-decorator]
+    @property
+    def subject(self) -> str:
+        return subject_of(self.spec)
 
 
 class Assignment(Record):
@@ -174,7 +202,7 @@ def open_file(path: Path | str) -> BinaryIO:
 
 
 def brief(fields: dict[str, Any]) -> dict[str, Any]:
-    """Keep what suits a list: plain values, and small groups of them."""
+    """Keep what suits a list: plain values, small groups of them, and a comparison's winners."""
 
     def plain(value: object) -> bool:
         return not isinstance(value, dict | list)
@@ -182,5 +210,7 @@ def brief(fields: dict[str, Any]) -> dict[str, Any]:
     return {
         key: value
         for key, value in fields.items()
-        if plain(value) or (isinstance(value, dict) and all(map(plain, value.values())))
+        if plain(value)
+        or key == "winners"
+        or (isinstance(value, dict) and all(map(plain, value.values())))
     }

@@ -3,7 +3,7 @@
 import re
 import socket
 from collections.abc import Iterable
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -91,6 +91,8 @@ class AccessCheck:
     def _unknown(self, request: Request) -> Response | None:
         if OPEN.fullmatch(request.scope["path"]) or self._knows(request):
             return None
+        if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
+            return RedirectResponse(f"/#/sign-in?then={quote(request.scope['path'])}", 303)
         return error_response(401, NO_TOKEN, {"WWW-Authenticate": "Bearer"})
 
     def _knows(self, request: Request) -> bool:

@@ -66,7 +66,7 @@ def create_app(server: Server, token: str | None, hosts: Iterable[str] = ()) -> 
     app.add_api_route("/healthz", check_health, tags=["server"])
     for router in (jobs.router, datasets.router, schedules.router, overviews.router, about):
         app.include_router(router, dependencies=[BEARER], responses=ERROR_RESPONSES)
-    app.router.routes.extend([*site_routes(), *Dashboard(server.service.trials).routes()])
+    app.router.routes.extend([*site_routes(), *Dashboard(server.service).routes()])
     handle_errors(app)
     app.add_middleware(
         AccessCheck, token=token, hosts=[*hosts, *server.service.config.allowed_hosts]

@@ -15,7 +15,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from halfstep.service.api.error_responses import error_response
-from halfstep.studies.storage.store import TrialStore
+from halfstep.service.core import Service
 
 # It works at the root only, and one mount there would also answer for our unknown paths.
 PATHS = (
@@ -37,8 +37,8 @@ _COUNT = re.compile(r"[0-9]{1,9}")
 class Dashboard:
     """An ASGI app. The dashboard is slow to import, so that waits for its first request."""
 
-    def __init__(self, store: TrialStore) -> None:
-        self._store = store
+    def __init__(self, service: Service) -> None:
+        self._service = service
         self._storage: Any = None
         self._wsgi: Any = None
         self._starting = threading.Lock()
@@ -77,7 +77,9 @@ class Dashboard:
             if self._wsgi is None:
                 from optuna_dashboard import wsgi
 
-                self._storage = self._store.optuna_storage()
+                from halfstep.service.api.dashboard_storage import ShownStorage
+
+                self._storage = ShownStorage(self._service.trials.url, self._service.jobs.titles)
                 self._wsgi = wsgi(self._storage)
 
     def _serve(self, environ: Any, start_response: Any) -> Iterable[bytes]:

@@ -9,7 +9,9 @@ from anyio import to_thread
 from fastapi import APIRouter, Body, Depends, Header, Path, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
+from pydantic import Field
 
+from halfstep.optimizers.settings import Settings
 from halfstep.service.api.bodies import JsonRoute
 from halfstep.service.api.examples import SPECS
 from halfstep.service.api.state import Server, TheServer, TheService
@@ -33,6 +35,12 @@ Wait = Annotated[
 Before = Annotated[int | None, Query(ge=0, le=LARGEST, description="A page's `next`.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Filter = Annotated[str | None, Query(max_length=200)]
+
+
+class Label(Settings):
+    """A job's new name. Without one, it goes by its subject."""
+
+    name: str | None = Field(max_length=200)
 
 
 @router.post("", status_code=202)
@@ -64,7 +72,7 @@ def list_jobs(
     before: Before = None,
     limit: Limit = 50,
 ) -> JobPage:
-    """List jobs, the newest first. `text` is sought in the id, name, problem and dataset."""
+    """List jobs, the newest first. `text` is sought in the id, name, subject and command."""
     return service.jobs.list(state, kind, dataset, schedule, text, before, limit)
 
 
@@ -116,6 +124,12 @@ async def follow_job(
                 if job != last:
                     yield ServerSentEvent(data=job)
                 last = job
+
+
+@router.post("/{job_id}/rename")
+def rename_job(job_id: str, label: Label, service: TheService) -> Job:
+    """Give a job another name."""
+    return service.jobs.rename(job_id, label.name)
 
 
 @router.post("/{job_id}/cancel")

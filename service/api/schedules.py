@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from fastapi import APIRouter
 
+from halfstep.optimizers.settings import Settings
 from halfstep.service.api.bodies import JsonRoute
 from halfstep.service.api.datasets import NewName
-from halfstep.service.api.jobs import Before, Limit
+from halfstep.service.api.jobs import Before, Filter, Limit
 from halfstep.service.api.state import TheServer, TheService
 from halfstep.service.models import Job, JobPage, Recommendation, Schedule
 from halfstep.service.schedules.cron import ScheduleSettings
@@ -14,9 +15,15 @@ from halfstep.service.schedules.cron import ScheduleSettings
 router = APIRouter(prefix="/api/v1/schedules", tags=["schedules"], route_class=JsonRoute)
 
 
+class Renaming(Settings):
+    """A schedule's new name."""
+
+    name: str
+
+
 @router.put("/{name}")
 def put_schedule(name: NewName, settings: ScheduleSettings, service: TheService) -> Schedule:
-    """Save a schedule. Giving one another spec drops its recommendation."""
+    """Save a schedule. Another spec, but for its label, drops its recommendation."""
     return service.schedules.put(name, settings.cron, settings.spec, settings.timezone)
 
 
@@ -50,6 +57,18 @@ def get_history(
 ) -> JobPage:
     """List a schedule's runs, the newest first."""
     return service.schedules.history(name, before, limit)
+
+
+@router.post("/{name}/rename")
+def rename_schedule(name: str, to: Renaming, service: TheService) -> Schedule:
+    """Give a schedule another name, with its history and recommendation; 409 if it is taken."""
+    return service.schedules.rename(name, to.name)
+
+
+@router.post("/{name}/acknowledge")
+def acknowledge_alarm(name: str, service: TheService, job: Filter = None) -> Schedule:
+    """Clear the schedule's alarm; with `job`, only if that job raised it."""
+    return service.schedules.acknowledge(name, job)
 
 
 @router.post("/{name}/pause")

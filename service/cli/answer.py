@@ -34,7 +34,7 @@ report_option = click.option(
 chart_option = click.option(
     "--chart/--no-chart",
     default=lambda: sys.stdout.isatty(),
-    help="Draw loss against step size; by default in a terminal.",
+    help="Draw the score against step size; by default in a terminal.",
 )
 
 
@@ -62,6 +62,8 @@ def echo_result(job: "Job", charted: "Sequence[Trial]" = ()) -> None:
 def _lines(overview: "Overview") -> Iterator[str]:
     yield click.style(overview.headline, bold=True, fg=COLOURS.get(overview.tone))
     yield ""
+    for warning in overview.warnings:
+        yield click.style(_wrapped(warning) + "\n", fg="red")
     if overview.facts:
         yield from _columns([[fact.label, fact.value, fact.detail] for fact in overview.facts])
         yield ""

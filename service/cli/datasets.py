@@ -27,9 +27,12 @@ def command() -> None:
 
 @command.command()
 @click.argument("words", metavar="[NAME] FILE", nargs=-1, required=True)
+@click.option("--skip-rows", type=click.IntRange(0), help="Lines above a table that is not found.")
 @server_option
 @json_option
-def upload(words: tuple[str, ...], server: str | None, as_json: bool) -> None:
+def upload(
+    words: tuple[str, ...], skip_rows: int | None, server: str | None, as_json: bool
+) -> None:
     """Store a file as the newest version of NAME, by default the file's own."""
     *names, file = words
     if len(names) > 1:
@@ -39,7 +42,7 @@ def upload(words: tuple[str, ...], server: str | None, as_json: bool) -> None:
     stem = Path(file.removesuffix(".gz")).stem
     name = names[0] if names else re.sub(r"[^A-Za-z0-9._]+", "-", stem).strip("-._")
     with backend(server) as service:
-        dataset = service.datasets.put(name, Path(file))
+        dataset = service.datasets.put(name, Path(file), skip_rows)
     if as_json:
         echo_record(dataset)
     else:

@@ -24,7 +24,7 @@ def command() -> None:
 @click.option("--state", type=click.Choice(STATES))
 @click.option("--kind", type=click.Choice(["study", "run", "compare"]))
 @click.option("--dataset", metavar="NAME")
-@click.option("--text", help="Part of the job's name, problem or dataset.")
+@click.option("--text", help="Part of the job's name, subject or command.")
 @click.option("--before", type=click.IntRange(0, 2**31 - 1), help="Where the last page ended.")
 @click.option("--limit", type=click.IntRange(1, 1000), default=20, show_default=True)
 @server_option
@@ -65,17 +65,19 @@ def show(job_id: str, server: str | None, as_json: bool, report: Path | None, ch
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV, for a spreadsheet.")
 def trials(job_id: str, server: str | None, as_json: bool, as_csv: bool) -> None:
     """List a job's trials."""
+    from halfstep.service.web.known import known_of, with_running
     from halfstep.studies.report.spreadsheet import trials_csv
+    from halfstep.studies.report.trial_table import trial_table
 
     with backend(server) as service:
-        page = service.jobs.trials(job_id)
-    heads = ["number", "step_size", "verdict", "loss", "steps", "purpose", "message"]
+        job, page = service.jobs.get(job_id), service.jobs.trials(job_id)
     if as_json:
         echo_record(page)
     elif as_csv:
-        click.echo(trials_csv(page.trials).encode(), nl=False)
+        click.echo(trials_csv(known_of(job), page.trials).encode(), nl=False)
     else:
-        echo_table(heads, ([getattr(t, head) for head in heads] for t in page.trials), "No trials.")
+        table = trial_table(known_of(job), with_running(job, page.trials))
+        echo_table(table.columns, table.rows, "No trials.")
 
 
 @command.command()
@@ -100,6 +102,17 @@ def cancel(job_id: str, server: str | None, as_json: bool) -> None:
         echo_record(job)
     else:
         click.echo(f"Job {job.id}: {job.state}.")
+
+
+@command.command()
+@job_argument
+@click.argument("name")
+@server_option
+def rename(job_id: str, name: str, server: str | None) -> None:
+    """Give a job another name."""
+    with backend(server) as service:
+        service.jobs.rename(job_id, name)
+    click.echo(f"Renamed job {job_id}.")
 
 
 @command.command()

@@ -37,9 +37,8 @@ def echo_jobs(page: "JobPage") -> None:
     rows = []
     for job in page.jobs:
         result = job.result or {}
-        what = job.name or " ".join(filter(None, [job.spec["problem"]["name"], job.dataset]))
         figures = result.get("recommended"), result.get("gamma_div")
-        rows.append([job.id, job.created_at, job.kind, what, job.state, *figures])
+        rows.append([job.id, job.created_at, job.kind, job.title, job.state, *figures])
     heads = ["id", "created", "kind", "what", "state", "recommended", "gamma_div"]
     echo_table(heads, rows, "No jobs.")
     if page.next is not None:

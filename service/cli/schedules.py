@@ -48,10 +48,7 @@ def list_schedules(server: str | None, as_json: bool) -> None:
     """List the schedules."""
     with backend(server) as service:
         found = service.schedules.list()
-    rows = [
-        [s.name, s.cron, s.timezone, _times(s)[0], s.last_run and s.last_run.state, s.recommended]
-        for s in found
-    ]
+    rows = [[s.name, s.cron, s.timezone, _times(s)[0], _state(s), s.recommended] for s in found]
     if as_json:
         echo_record(found)
     else:
@@ -133,12 +130,38 @@ def recommendation(name: str, server: str | None, as_json: bool) -> None:
 
 @command.command()
 @name_argument
+@click.argument("new_name")
+@server_option
+@json_option
+def rename(name: str, new_name: str, server: str | None, as_json: bool) -> None:
+    """Give a schedule another name, with its history and recommendation."""
+    with backend(server) as service:
+        _echo(service.schedules.rename(name, new_name), as_json)
+
+
+@command.command()
+@name_argument
+@server_option
+@json_option
+def acknowledge(name: str, server: str | None, as_json: bool) -> None:
+    """Clear a schedule's drift alarm."""
+    with backend(server) as service:
+        _echo(service.schedules.acknowledge(name), as_json)
+
+
+@command.command()
+@name_argument
 @server_option
 def delete(name: str, server: str | None) -> None:
     """Delete a schedule. Its jobs stay."""
     with backend(server) as service:
         service.schedules.delete(name)
     click.echo(f"Deleted schedule {name}.")
+
+
+def _state(schedule: "Schedule") -> str:
+    state = schedule.last_run.state if schedule.last_run else "-"
+    return state + ", drift alarm" * bool(schedule.alarm)
 
 
 def _times(schedule: "Schedule") -> list[str]:
@@ -155,3 +178,5 @@ def _echo(schedule: "Schedule", as_json: bool) -> None:
         click.echo(f"Last run: job {last.id}, {last.state}. {last.error or ''}".rstrip())
     if schedule.recommended:
         click.echo(f"Recommended: {schedule.recommended:.4g}")
+    if alarm := schedule.alarm:
+        click.secho(f"Drift alarm: job {alarm.job} found {alarm.step_size:.4g} unsafe.", fg="red")

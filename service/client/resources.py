@@ -89,6 +89,10 @@ class Jobs(_Resource):
         """The end of what a command printed in one trial."""
         return self._transport.send("GET", self.path, job_id, "trials", str(number), "log").text
 
+    def rename(self, job_id: str, name: str | None) -> Job:
+        """Give a job another label, or none."""
+        return Job(**self._call("POST", job_id, "rename", body={"name": name}))
+
     def cancel(self, job_id: str) -> Job:
         """Stop a job, and keep its finished trials."""
         return Job(**self._call("POST", job_id, "cancel"))
@@ -130,11 +134,11 @@ class Datasets(_Resource):
 
     path = "datasets"
 
-    def put(self, name: str, path: Path | str) -> Dataset:
+    def put(self, name: str, path: Path | str, skip_rows: int | None = None) -> Dataset:
         """Upload a file as the newest version of `name`."""
         check_name(name)
         with open_file(path) as file:
-            return Dataset(**self._call("PUT", name, body=file))
+            return Dataset(**self._call("PUT", name, body=file, skip_rows=skip_rows))
 
     def get(self, name: str) -> Dataset:
         """The newest version, or that of `name@version`, with a preview."""
@@ -171,6 +175,14 @@ class Schedules(_Resource):
     def delete(self, name: str) -> None:
         """Delete a schedule. Its jobs stay."""
         self._call("DELETE", name)
+
+    def rename(self, name: str, new_name: str) -> Schedule:
+        """Give a schedule another name, with its history and recommendation."""
+        return Schedule(**self._call("POST", name, "rename", body={"name": new_name}))
+
+    def acknowledge(self, name: str, job: str | None = None) -> Schedule:
+        """Clear a schedule's alarm; if `job` is given, only one that this job raised."""
+        return Schedule(**self._call("POST", name, "acknowledge", job=job))
 
     def pause(self, name: str) -> Schedule:
         """Fire no more until it is resumed."""

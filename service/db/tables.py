@@ -70,6 +70,7 @@ jobs = Table(
     Column("summary", Document),
     Column("spec", Document, nullable=False),
     Column("result", Document),
+    Column("keywords", Words),
     Index("jobs_by_state", "state", "number"),
     Index("jobs_by_kind", "kind", "number"),
     Index("jobs_by_dataset", "dataset", "number"),
@@ -103,6 +104,7 @@ datasets = Table(
     Column("created_at", Double, nullable=False),
     Column("summary", Document, nullable=False),
     Column("info", Document, nullable=False),
+    Column("corrections", Document, nullable=False, server_default="{}"),
 )
 
 chunks = Table(
@@ -128,6 +130,7 @@ schedules = Table(
     Column("spec", Document, nullable=False),
     # A copy of the latest good result, which outlives its job.
     Column("answer", Document),
+    Column("alarm", Document),
 )
 
 deliveries = Table(

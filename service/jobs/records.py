@@ -19,6 +19,7 @@ from halfstep.service.jobs.effort import effort, turn
 from halfstep.service.jobs.queue import Queue
 from halfstep.service.models import ACTIVE, Job, JobPage, State, TrialPage
 from halfstep.service.storage import Storage
+from halfstep.service.titles import folded, keywords, subject_of
 from halfstep.studies.driver.context import Context
 from halfstep.studies.kinds.jobs import check
 from halfstep.studies.results import Progress
@@ -116,6 +117,7 @@ class Jobs:
             "effort": seconds,
             "turn": turn(now, seconds),
             "spec": masked(spec),
+            "keywords": keywords(spec.get("name"), masked(spec)),
             "progress": Progress(message="waiting for its turn").model_dump(),
         }
         if dataset:
@@ -149,11 +151,12 @@ class Jobs:
         before: int | None = None,
         limit: int = 50,
     ) -> JobPage:
-        """A page of jobs, the newest first. `text` is sought in id, name, problem and dataset."""
+        """A page of jobs, the newest first. `text` is sought in id, name, subject and command."""
         wanted = {"state": state, "kind": kind, "dataset": dataset, "schedule": schedule}
         query = select(*_SHORT).where(_VISIBLE, *(jobs.c[k] == v for k, v in wanted.items() if v))
         if text:
-            query = query.where(_mentions(text))
+            mentions = jobs.c.keywords.contains(folded(text.strip()), autoescape=True)
+            query = query.where(mentions | (jobs.c.id == text.strip()))
         if before is not None:
             query = query.where(jobs.c.number < before)
         with self._db.read() as connection:
@@ -178,6 +181,20 @@ class Jobs:
         if (printed := files.tail(name, tail, growing=not job.ended)) is None:
             raise NotFoundError(f"job {job_id} has no log of trial {number}")
         return printed.decode(errors="replace")
+
+    def rename(self, job_id: str, name: str | None) -> Job:
+        """Give a job another label, or none. Its spec stays as it was submitted."""
+        with self._db.write(f"job {job_id}") as connection:
+            spec = self.find(connection, job_id)["spec"]
+            change = jobs.update().where(jobs.c.id == job_id)
+            connection.execute(change.values(name=name or None, keywords=keywords(name, spec)))
+        return self.get(job_id)
+
+    def titles(self) -> dict[str, str]:
+        """Each job's title, by its id."""
+        with self._db.read() as connection:
+            rows = connection.execute(select(jobs.c.id, jobs.c.name, jobs.c.spec))
+            return {row.id: row.name or subject_of(row.spec) for row in rows}
 
     def cancel(self, job_id: str) -> Job:
         """Stop a job, and keep its finished trials. One that has ended stays as it is."""
@@ -214,10 +231,3 @@ class Jobs:
         most = self._home.config.limits.queue
         if (connection.scalar(select(func.count()).where(jobs.c.state.in_(ACTIVE))) or 0) >= most:
             raise BusyError(f"{most:,} jobs have yet to end, which is the limit; try again later")
-
-
-def _mentions(text: str) -> ColumnElement[bool]:
-    found = jobs.c.id == text
-    for column in (jobs.c.name, jobs.c.problem, jobs.c.dataset):
-        found |= column.icontains(text, autoescape=True)
-    return found

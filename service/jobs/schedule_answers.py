@@ -9,15 +9,24 @@ from halfstep.service.db.tables import schedules
 from halfstep.service.models import Drift
 
 
+def is_answer(result: dict[str, Any]) -> bool:
+    """Whether a schedule may publish a result."""
+    return result["recommended"] is not None and result.get("ended_by") != "failures"
+
+
 def take_answer(connection: Connection, job: RowMapping, result: dict[str, Any]) -> dict[str, Any]:
-    """Make a good `result` its schedule's answer, and return it with its `drift`."""
+    """Make a good `result` its schedule's answer, raise any alarm, and return it with `drift`."""
     same = (schedules.c.name == job["schedule"]) & (schedules.c.edition == job["schedule_edition"])
     previous = connection.scalar(select(schedules.c.answer).where(same))
-    result = {**result, "drift": previous and drift(previous, result).model_dump()}
-    if result["recommended"] is not None and result["ended_by"] != "failures":
-        source = {"job": job["id"], "dataset_version": job["dataset_version"]}
-        answer = {**result, **source, "finished_at": time.time()}
-        connection.execute(schedules.update().where(same).values(answer=answer))
+    moved = previous and drift(previous, result)
+    result = {**result, "drift": moved and moved.model_dump()}
+    change, now = schedules.update().where(same), time.time()
+    source = {"job": job["id"], "dataset_version": job["dataset_version"]}
+    if is_answer(result):
+        connection.execute(change.values(answer={**result, **source, "finished_at": now}))
+    if moved and moved.previous_would_diverge:
+        alarm = {**source, "at": now, "step_size": moved.previous_recommended}
+        connection.execute(change.values(alarm=alarm))
     return result
 
 

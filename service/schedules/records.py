@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, Select, func, select
 
 from halfstep.optimizers.errors import InputError
 from halfstep.service.datasets import LOCK
@@ -15,6 +15,7 @@ from halfstep.service.db import Database, first
 from halfstep.service.db.tables import jobs, schedules
 from halfstep.service.errors import BusyError, ConflictError, NotFoundError
 from halfstep.service.jobs.records import Jobs, same_spec
+from halfstep.service.jobs.schedule_answers import is_answer
 from halfstep.service.models import ACTIVE, Job, JobPage, Recommendation, Schedule, check_name
 from halfstep.service.schedules.cron import ScheduleSettings, due_times
 from halfstep.studies.spec import Spec
@@ -36,7 +37,7 @@ class Schedules:
     def put(
         self, name: str, cron: str, spec: Spec | Mapping[str, Any], timezone: str = "UTC"
     ) -> Schedule:
-        """Save a schedule. Giving one another spec drops its recommendation."""
+        """Save a schedule. Another spec, but for its label, drops its recommendation."""
         check_name(name)
         stored = ScheduleSettings.parse(
             {"cron": cron, "timezone": timezone, "spec": spec}
@@ -67,6 +68,27 @@ class Schedules:
         with self._db.write(LOCK) as connection:
             _find(connection, name)
             connection.execute(schedules.delete().where(schedules.c.name == name))
+
+    def rename(self, name: str, new_name: str) -> Schedule:
+        """Give a schedule another name. Its history and its recommendation go with it."""
+        check_name(new_name)
+        with self._db.write(LOCK) as connection:
+            _find(connection, name)
+            if new_name != name:
+                if first(connection, _named(new_name)):
+                    raise ConflictError(f"another schedule has the name {new_name!r}")
+                _move_runs(connection, new_name, None)
+                _move_runs(connection, name, new_name)
+                _change(connection, name, name=new_name)
+        return self.get(new_name)
+
+    def acknowledge(self, name: str, job: str | None = None) -> Schedule:
+        """Clear a schedule's alarm; if `job` is given, only one that this job raised."""
+        with self._db.write(LOCK) as connection:
+            row = first(connection, _named(name).with_for_update())
+            if row and row["alarm"] and job in (None, row["alarm"]["job"]):
+                _change(connection, name, alarm=None)
+        return self.get(name)
 
     def pause(self, name: str) -> Schedule:
         """Fire no more until it is resumed."""
@@ -137,9 +159,10 @@ class Schedules:
 
     def _save(self, connection: Connection, name: str, fields: dict[str, Any]) -> None:
         dataset = self._jobs.dataset_of(connection, fields["spec"])
-        old = first(connection, select(schedules).where(schedules.c.name == name))
+        old = first(connection, _named(name))
         values = {**fields, "dataset": dataset["name"] if dataset else None}
-        if not old or not same_spec(old["spec"], fields["spec"]):
+        label = {"name": fields["spec"]["name"]}
+        if not old or not same_spec(old["spec"] | label, fields["spec"]):
             values |= {"edition": secrets.token_hex(6), "answer": None}
         if not old or (old["cron"], old["timezone"]) != (fields["cron"], fields["timezone"]):
             values |= {"due_at": self._next_due(fields)}
@@ -149,6 +172,7 @@ class Schedules:
         most = self._limit
         if (connection.scalar(select(func.count()).select_from(schedules)) or 0) >= most:
             raise BusyError(f"there are {most:,} schedules, which is the limit")
+        _move_runs(connection, name, None)
         new = {"name": name, "paused": False, "created_at": self._clock()}
         connection.execute(schedules.insert().values(values | new))
 
@@ -173,14 +197,23 @@ class Schedules:
         return Schedule.model_validate({**row, **shown})
 
 
+def _named(name: str) -> Select[Any]:
+    return select(schedules).where(schedules.c.name == name)
+
+
 def _find(connection: Connection, name: str) -> RowMapping:
-    if row := first(connection, select(schedules).where(schedules.c.name == name)):
+    if row := first(connection, _named(name)):
         return row
     raise NotFoundError(f"there is no schedule {name[:120]!r}")
 
 
-def _change(connection: Connection, name: str, **values: object) -> None:
+def _change(connection: Connection, name: str, /, **values: object) -> None:
     connection.execute(schedules.update().where(schedules.c.name == name).values(values))
+
+
+def _move_runs(connection: Connection, name: str, to: str | None) -> None:
+    """A deleted schedule's jobs bear its name until another schedule takes it."""
+    connection.execute(jobs.update().where(jobs.c.schedule == name).values(schedule=to))
 
 
 def _at_work(name: str | ColumnElement[str]) -> ColumnElement[bool]:
@@ -193,6 +226,8 @@ def _last_error(connection: Connection, row: RowMapping) -> str | None:
         runs, jobs.c.state.in_(["succeeded", "failed"])
     )
     last = connection.execute(ended.order_by(jobs.c.number.desc()).limit(1)).first()
-    if last is None or (last.summary and last.summary["recommended"] is not None):
+    if last is None or (last.summary and is_answer(last.summary)):
         return None
+    if last.summary and last.summary["recommended"] is not None:
+        return "failed runs cut its search short"
     return str(last.error or last.summary["reason"])

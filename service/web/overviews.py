@@ -1,17 +1,19 @@
-"""The overview of a job in any state, and of a schedule."""
+"""The overview of a job in any state, and its report."""
 
-from collections.abc import Iterator, Sequence
-from zoneinfo import ZoneInfo
+from collections.abc import Iterator
+from datetime import UTC
 
-from halfstep.service.models import Job, Recommendation, Schedule
-from halfstep.studies.report import drawing as d
+from halfstep.service.models import Job
+from halfstep.service.titles import file_stem
+from halfstep.service.web.known import known_of, with_running
 from halfstep.studies.report.document import document
-from halfstep.studies.report.overview import Fact, Figure, Overview, number
+from halfstep.studies.report.overview import Fact, Overview, number
 from halfstep.studies.report.presentation import in_words, read_result, with_figures
-from halfstep.studies.report.scales import step_size_scale
 from halfstep.studies.report.study_figures import study_figures
+from halfstep.studies.report.trial_table import trial_table
 from halfstep.studies.results import Progress, Trial
 
+RUNNING_SHOWN = 4
 HEADLINES = {
     "queued": "Waiting for its turn",
     "running": "Measuring…",
@@ -28,7 +30,11 @@ WHAT_NEXT = {
 def job_overview(job: Job, trials: list[Trial]) -> Overview:
     """A job's answer or, without one, how far it came."""
     if job.result:
-        return with_figures(read_result(job.result), trials)
+        result, warnings = read_result(job.result), list(_warnings(job))
+        if result.kind != "study":
+            return with_figures(result, trials)
+        figures = study_figures(known_of(job), trials)
+        return in_words(result).model_copy(update={"figures": figures, "warnings": warnings})
     stage = job.progress.message if job.state == "running" else ""
     cause, _, printed = (job.error or "").partition("\n")
     return Overview(
@@ -37,72 +43,58 @@ def job_overview(job: Job, trials: list[Trial]) -> Overview:
         reason=f"Cause: {cause}" if cause else stage and f"Now: {stage}.",
         printed=printed,
         advice=WHAT_NEXT.get(job.state, ""),
-        facts=list(_so_far(job.progress)),
-        figures=study_figures(job.progress.model_dump(), trials),
+        facts=[*_so_far(job.progress), *([] if job.ended else _under_way(job.progress))],
+        figures=study_figures(known_of(job), with_running(job, trials)),
     )
 
 
 def job_report(job: Job, trials: list[Trial]) -> str:
     """A job as one standalone HTML file."""
     problem = job.spec["problem"]
-    title = " on ".join(filter(None, [problem["name"], problem.get("dataset")]))
     # A report is passed on, and a command's environment may hold secrets.
     spec = job.spec | {"problem": {key: value for key, value in problem.items() if key != "env"}}
-    return document(job.name or title, job_overview(job, trials), trials, spec)
+    table = trial_table(known_of(job), with_running(job, trials))
+    return document(job.title, job_overview(job, trials), table, spec, _origin(job))
+
+
+def file_name(job: Job, extension: str) -> str:
+    """A name for a download, such as `train-py-2027-03-01-0a1b2c3d4e5f.html`."""
+    return f"{file_stem(job.title)}-{job.created_at.astimezone(UTC):%Y-%m-%d}-{job.id}.{extension}"
+
+
+def _origin(job: Job) -> str:
+    parts = [
+        job.name and job.subject,
+        job.dataset and f"dataset {job.dataset}, version {job.dataset_version}",
+        job.schedule and f"schedule {job.schedule}",
+        f"{job.created_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
+        f"job {job.id}",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _warnings(job: Job) -> Iterator[str]:
+    drift = (job.result or {}).get("drift")
+    if drift and drift["previous_would_diverge"]:
+        earlier = number(drift["previous_recommended"])
+        yield f"Drift: the previous recommendation, {earlier}, is no longer known to be stable."
 
 
 def _so_far(progress: Progress) -> Iterator[Fact]:
+    if progress.recommended:
+        detail = "only the edge is left to find"
+        yield Fact(label="Best so far", value=number(progress.recommended), detail=detail)
     if progress.largest_stable:
         yield Fact(label="Stable up to", value=number(progress.largest_stable))
     if progress.gamma_div:
         yield Fact(label="Diverges at", value=number(progress.gamma_div))
     if progress.trials:
-        yield Fact(label="Trials so far", value=f"{progress.trials:,}")
+        cost = f"{progress.runs:,.1f} full runs" if progress.runs else ""
+        yield Fact(label="Trials so far", value=f"{progress.trials:,}", detail=cost)
 
 
-def schedule_overview(
-    schedule: Schedule, latest: Recommendation | None, runs: Sequence[Job]
-) -> Overview:
-    """A schedule's latest good answer, and how the answer has moved over its `runs`."""
-    figures = list(filter(None, [_over_time(runs, schedule.timezone)]))
-    if latest is None:
-        return Overview(
-            tone="open",
-            headline="No recommendation yet",
-            reason=(schedule.last_run and schedule.last_run.error) or "",
-            advice="The first good run gives one. Start a run now, or wait until one is due.",
-            figures=figures,
-        )
-    shown = in_words(latest)
-    notes = [*_warnings(latest), *shown.notes]
-    return shown.model_copy(update={"notes": notes, "figures": figures})
-
-
-def _warnings(latest: Recommendation) -> Iterator[str]:
-    if latest.last_error:
-        yield f"A later run gave no answer: {latest.last_error}"
-    if latest.drift and latest.drift.previous_would_diverge:
-        earlier = number(latest.drift.previous_recommended)
-        yield f"The previous recommendation, {earlier}, is no longer known to be stable."
-
-
-def _over_time(runs: Sequence[Job], zone: str) -> Figure | None:
-    answers = {
-        run.finished_at.astimezone(ZoneInfo(zone)).isoformat(): run.result
-        for run in reversed(runs)
-        if run.result and run.finished_at
-    }
-    series = {
-        "gamma_div": ("diverges at", d.stroke(d.VERMILION, "dash"), "x"),
-        "recommended": ("recommended", d.stroke(d.GREEN), "circle"),
-    }
-    data = [
-        d.line(name, list(answers), [result[key] for result in answers.values()], style)
-        | {"mode": "lines+markers", "marker": {"symbol": symbol, "size": 8}}
-        for key, (name, style, symbol) in series.items()
-    ]
-    if not (sizes := [result[key] for result in answers.values() for key in series if result[key]]):
-        return None
-    caption = f"Each mark is a run, at its end in {zone}. A gap is a run without an answer."
-    axes = {"type": "date"}, step_size_scale(sizes).axis(d.STEP_SIZE)
-    return d.figure("history", "The recommendation over time", caption, data, *axes)
+def _under_way(progress: Progress) -> Iterator[Fact]:
+    length = f" of {progress.length:,}" if progress.length else ""
+    for trial in progress.running[:RUNNING_SHOWN]:
+        detail = f"trial {trial.number}, at step {trial.steps:,}{length}"
+        yield Fact(label="Running", value=number(trial.step_size), detail=detail)

@@ -10,6 +10,7 @@ from halfstep.optimizers.settings import unknown
 from halfstep.studies.report.document import document, markup, words
 from halfstep.studies.report.overview import Figure, Overview
 from halfstep.studies.report.presentation import in_words, with_figures
+from halfstep.studies.report.trial_table import trial_table
 from halfstep.studies.results import Trial
 
 if TYPE_CHECKING:
@@ -34,7 +35,8 @@ def plot(result: "Result", name: str | None = None) -> Any:
 
 def write_report(result: "Result", path: str | os.PathLike[str]) -> None:
     """Write a result's standalone HTML report."""
-    write_text(path, document(TITLES[result.kind], _overview(result), _trials(result)))
+    trials = trial_table(result.model_dump(), _trials(result))
+    write_text(path, document(TITLES[result.kind], _overview(result), trials))
 
 
 def show(result: "Result") -> None:

@@ -1,11 +1,13 @@
-"""Final loss against step size: where each trial lies, for the figure and the terminal alike."""
+"""The score against step size: where each trial lies, for the figure and the terminal alike."""
 
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from halfstep.studies.report.scales import fitted_scale, step_size_scale
+from halfstep.studies.report.scales import fitted_scale, linear_scale, step_size_scale
+from halfstep.studies.report.scoring import PROBES, Scoring
 from halfstep.studies.results import Trial
+from halfstep.studies.storage.stopped import was_stopped
 
 FAR = 20
 """Diverged trials this many times above the edge tell nothing new, and would squeeze the rest."""
@@ -15,24 +17,28 @@ class Cliff:
     """One study's trials and marks. `known` is its result or, so far, its progress."""
 
     def __init__(self, known: Mapping[str, Any], trials: Iterable[Trial]) -> None:
-        # The runs that measure the baseline would stretch the axis down to 1e-20.
-        tried = [trial for trial in trials if trial.purpose != "baseline"]
+        tried = [t for t in trials if t.purpose not in PROBES and not was_stopped(t)]
         study = known.get("optuna_study") or (tried and tried[-1].study)
         self.trials = sorted((t for t in tried if t.study == study), key=lambda t: t.step_size)
         self.edge: float | None = known.get("gamma_div")
         self.half = self.edge and self.edge / 2
         self.recommended: float | None = known.get("recommended")
+        self.current: float | None = (known.get("current") or {}).get("step_size")
+        self.scoring = scoring = Scoring.of(known, self.trials)
         losses = known.get("loss", {})
-        self.start: float | None = losses.get("start")
-        self.at_recommended: float | None = losses.get("at_recommended")
+        self.start_loss: float | None = losses.get("start")
+        self.start = None if scoring.own_series else scoring.signed(self.start_loss)
+        self.at_recommended = scoring.signed(losses.get("at_recommended"))
+        if scoring.own_series:
+            self.at_recommended = (known.get("score") or {}).get("at_recommended")
         marks = [mark for mark in (self.edge, self.half, self.recommended) if mark]
         far = FAR * (self.edge or math.inf)
         near = [t.step_size for t in self.trials if t.step_size <= far or t.verdict != "diverged"]
         self.across = step_size_scale(near + marks or [1.0])
         # With nothing stable, how far the loss rose is all that there is to see.
         sound = self.judged("stable") or self.trials
-        ends = [self.start, *(trial.loss for trial in sound)]
-        self.up = fitted_scale((loss for loss in ends if loss is not None), self.start)
+        values = [value for value in (self.start, *map(scoring.value, sound)) if value is not None]
+        self.up = linear_scale(values) if scoring.maximize else fitted_scale(values, self.start)
 
     def judged(self, verdict: str | None) -> list[Trial]:
         return [trial for trial in self.trials if trial.verdict == verdict]
@@ -49,10 +55,12 @@ class Cliff:
         return [trial for trial in stable if not self.edge or trial.step_size < self.edge]
 
     def height(self, trial: Trial) -> float | None:
-        """Where a trial's loss lies from 0 to 1, or None if it has none on the scale."""
-        if trial.loss is None or trial.loss > self.up.high or trial.verdict in ("failed", None):
+        """Where a trial's score lies from 0 to 1, or None if it has none, or one too bad to fit."""
+        value = self.scoring.value(trial)
+        if value is None or trial.verdict in ("failed", None):
             return None
-        return self.up.share(trial.loss)
+        too_bad = value < self.up.low if self.scoring.maximize else value > self.up.high
+        return None if too_bad else min(self.up.share(value), 1)
 
     def apart(self, trials: Iterable[Trial], columns: int, rows: int) -> list[Trial]:
         """One trial for each cell of a grid: the others would lie under it."""

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
-from halfstep.studies.report.overview import Figure, Overview, TextTable, number
-from halfstep.studies.results import Trial
+from halfstep.studies.report.overview import Figure, Overview, TextTable
 
 ASSETS = Path(__file__).with_name("assets")
 MOST_TRIALS = 2000
@@ -29,7 +28,11 @@ def plotly_folder() -> Path:
 
 
 def document(
-    title: str, overview: Overview, trials: list[Trial], spec: Mapping[str, Any] | None = None
+    title: str,
+    overview: Overview,
+    trials: TextTable,
+    spec: Mapping[str, Any] | None = None,
+    about: str = "",
 ) -> str:
     """The report. Its words and tables need no script; only its figures do."""
     sources = [plotly_folder() / "plotly.min.js", ASSETS / "draw.js"]
@@ -46,7 +49,7 @@ def document(
     )
     main = _e(
         "main",
-        _e("h1", title),
+        _e("header", _e("h1", title), _e("p", about, cls="muted")),
         *words(overview),
         _e("div", *map(_figure, overview.figures), cls="figures"),
         *_appendices(trials, spec),
@@ -64,6 +67,7 @@ def words(overview: Overview) -> Iterator[Element]:
     yield _e(
         "section",
         _e("h2", overview.headline),
+        *(_e("p", warning, cls="warning") for warning in overview.warnings),
         _e("p", overview.reason, cls="reason"),
         _e("pre", overview.printed),
         _e("p", overview.advice, cls="muted"),
@@ -93,22 +97,14 @@ def _figure(figure: Figure) -> Element:
     return _e("figure", _e("h2", figure.title), plot, caption, cls="card")
 
 
-def _appendices(trials: list[Trial], spec: Mapping[str, Any] | None) -> Iterator[Element]:
-    if trials:
-        title = "Trials" if len(trials) <= MOST_TRIALS else f"The last {MOST_TRIALS:,} trials"
-        columns = ["Trial", "Step size", "Verdict", "Final loss", "Steps", "Purpose", "Message"]
-        table = TextTable(title=title, columns=columns, rows=list(map(_row, trials[-MOST_TRIALS:])))
+def _appendices(trials: TextTable, spec: Mapping[str, Any] | None) -> Iterator[Element]:
+    if trials.rows:
+        title = "Trials" if len(trials.rows) <= MOST_TRIALS else f"The last {MOST_TRIALS:,} trials"
+        table = trials.model_copy(update={"rows": trials.rows[-MOST_TRIALS:]})
         yield _e("details", _e("summary", title), _table(table), cls="card")
     if spec:
         text = _e("pre", json.dumps(spec, indent=2, ensure_ascii=False))
         yield _e("details", _e("summary", "The request"), text, cls="card")
-
-
-def _row(trial: Trial) -> list[str]:
-    name = f"{trial.study.partition('/')[2]} {trial.number}".strip()
-    verdict, steps = trial.verdict or "running", f"{trial.steps:,}"
-    size, loss = number(trial.step_size), number(trial.loss)
-    return [name, size, verdict, loss, steps, trial.purpose, trial.message or ""]
 
 
 def _table(table: TextTable) -> Element:

@@ -4,6 +4,7 @@ The colours follow Okabe and Ito's set for colour-blind readers, at a lightness 
 white and black. No meaning rests on colour alone: each also has its own marker or dash.
 """
 
+import html
 from collections.abc import Sequence
 from typing import Any
 
@@ -45,9 +46,16 @@ def figure(
     name: str, title: str, caption: str, data: list[Json], x: Json, y: Json, **layout: Any
 ) -> Figure:
     axes = {"xaxis": _AXIS | x, "yaxis": _AXIS | y}
+    if "yaxis2" in layout:
+        layout["yaxis2"] = _AXIS | layout["yaxis2"]
     return Figure(
         name=name, title=title, caption=caption, data=data, layout=_LAYOUT | axes | layout
     )
+
+
+def plain(text: str) -> str:
+    """A user's text, short and safe for a label."""
+    return html.escape(text[:40], quote=False)
 
 
 def titled(text: str) -> Json:

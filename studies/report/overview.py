@@ -10,7 +10,7 @@ Json = dict[str, Any]
 
 
 class Figure(Record):
-    """A Plotly figure. Plotly reads HTML in its labels, so none of them holds a user's text."""
+    """A Plotly figure. Plotly reads HTML in its labels, so a user's text is escaped there."""
 
     name: str
     title: str
@@ -39,8 +39,11 @@ class TextTable(Record):
 class Overview(Record):
     """The answer, its reason, and what backs it. All of its text is plain."""
 
-    tone: Literal["good", "open", "bad"] = Field(description="An answer; none so far; none.")
+    tone: Literal["good", "open", "bad"] = Field(
+        description="An answer; none so far, or one in doubt; none."
+    )
     headline: str
+    warnings: list[str] = Field([], description="What to know before the answer is used.")
     reason: str = ""
     printed: str = Field("", description="What a command that failed printed last.")
     advice: str = Field("", description="What the answer holds for, or what to do next.")
@@ -52,7 +55,7 @@ class Overview(Record):
 
 def number(value: float | None, digits: int = 4) -> str:
     """A number in a form that any program reads."""
-    return "–" if value is None else f"{value:.{digits}g}"
+    return "–" if value is None else f"{value:z.{digits}g}"
 
 
 def duration(seconds: float | None) -> str:

@@ -35,9 +35,10 @@ def _losses(name: str, title: str, caption: str, traces: Traces, along: str, up:
         d.curve(label, trace[along], trace["loss"], up, d.nth_stroke(index))
         for index, (label, trace) in enumerate(traces.items())
     ]
+    places = [place for trace in traces.values() for place in trace[along] if place > 0]
     # The times of different methods lie decades apart.
-    spread = {"type": "log"} if along == "seconds" and len(traces) > 1 else {}
-    axes = d.titled(along) | spread, up.axis("loss")
+    spread = along == "seconds" and len(traces) > 1 and places
+    axes = step_size_scale(places).axis(along) if spread else d.titled(along), up.axis("loss")
     return d.figure(name, title, caption, data, *axes, showlegend=len(traces) > 1)
 
 

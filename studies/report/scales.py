@@ -61,14 +61,25 @@ def step_size_scale(step_sizes: Iterable[float]) -> Scale:
 
 def fitted_scale(values: Iterable[float], start: float | None = None) -> Scale:
     """A scale that is logarithmic where that shows more, and ends not too far above `start`."""
-    held = [max(min(value, LARGEST), -LARGEST) for value in values] or [0.0]
+    held = _held(values)
     low, high = min(held), max(held)
     if start:
         high = max(min(high, start + BLOWN_UP * abs(start)), low)
     if low >= 0 and high > max(10 * low, 1 / LARGEST):
         least = low or min(value for value in held if value > 0) / 100
         return Scale(min(max(least, high * DEPTH), high / 10), high, log=True)
+    return linear_scale([low, high])
+
+
+def linear_scale(values: Iterable[float]) -> Scale:
+    """A linear scale over the values, with room around them if they are all but equal."""
+    held = _held(values)
+    low, high = min(held), max(held)
     if high - low <= max(1e-12 * abs(high), 1 / LARGEST):
         room = max(abs(high) / 10, 1 / LARGEST) if high else 1.0
         return Scale(low - room, high + room, log=False)
     return Scale(low, high, log=False)
+
+
+def _held(values: Iterable[float]) -> list[float]:
+    return [max(min(value, LARGEST), -LARGEST) for value in values] or [0.0]

@@ -7,15 +7,15 @@ from typing import Any
 
 from halfstep.studies.report import drawing as d
 from halfstep.studies.report.cliff import Cliff
+from halfstep.studies.report.curves_figure import curves_figure
 from halfstep.studies.report.overview import Figure, Json, counted, number
-from halfstep.studies.report.scales import fitted_scale, step_size_scale
+from halfstep.studies.report.scales import step_size_scale
 from halfstep.studies.results import Trial
 
 COLUMNS, ROWS = 200, 60
 """Trials nearer each other than a cell of this grid are drawn as one."""
-OFF_SCALE = 1.12
-"""The height of the row of trials whose loss is too large to draw, or missing."""
-CURVES, DIVERGED_CURVES = 14, 3
+OFF_SCALE = 0.12
+"""How far beyond the scale's bad end lies the row of trials whose score is worse, or missing."""
 MARKERS: dict[str | None, Json] = {
     "pruned": {"color": d.GREY, "symbol": "circle-open", "size": 6},
     "stable": {"color": d.BLUE, "symbol": "circle", "size": 7},
@@ -24,6 +24,7 @@ MARKERS: dict[str | None, Json] = {
     None: {"color": d.GREY, "symbol": "diamond-open", "size": 9},
 }
 STAR = {"color": d.GREEN, "symbol": "star", "size": 18, "line": {"color": "white", "width": 1}}
+RING = {"color": d.SERIES[1], "symbol": "circle-open", "size": 20, "line": {"width": 2}}
 AT_EDGE, AT_HALF = d.stroke(d.VERMILION, width=1.5), d.stroke(d.GREY, "dash", 1.5)
 
 
@@ -33,7 +34,8 @@ def study_figures(known: Mapping[str, Any], trials: list[Trial]) -> list[Figure]
     if not cliff.trials:
         return []
     parabola = known.get("details", {}).get("parabola")
-    found = [_edge(cliff), _curves(cliff), _rungs(cliff), parabola and _parabola(parabola)]
+    edge = len(cliff.judged(None)) < len(cliff.trials) and _edge(cliff)
+    found = [edge, curves_figure(cliff), _rungs(cliff), parabola and _parabola(parabola)]
     return [figure for figure in found if figure]
 
 
@@ -42,25 +44,31 @@ def _edge(cliff: Cliff) -> Figure:
     for verdict, marker in MARKERS.items():
         if trials := cliff.apart(cliff.judged(verdict), COLUMNS, ROWS):
             x, y = _places(cliff, trials)
-            about = {"text": list(map(_about, trials)), "hoverinfo": "text"}
+            about = {"text": [_about(cliff, trial) for trial in trials], "hoverinfo": "text"}
             data.append(d.dots(verdict or "running", x, y, marker, **about))
+    if in_use := [trial for trial in cliff.trials if trial.step_size == cliff.current][:1]:
+        data.append(d.dots("current", *_places(cliff, in_use), RING, hoverinfo="skip"))
     if cliff.recommended and cliff.at_recommended is not None:
         y = cliff.up.drawn([cliff.at_recommended])
         about = {"text": [f"recommended: γ = {number(cliff.recommended)}"], "hoverinfo": "text"}
         data.append(d.dots("recommended", [cliff.recommended], y, STAR, **about))
     shapes, labels = _edge_marks(cliff)
-    band, its_label = _top_row(cliff)
+    band, its_label = _off_scale_row(cliff)
     if cliff.start is not None:
         [start] = cliff.up.drawn([cliff.start])
         ends, style = [cliff.across.at(-0.1), cliff.across.at(1.1)], d.stroke(d.GREY, "dot", 1)
-        data.append(d.line("start loss", ends, [start, start], style, hoverinfo="skip"))
+        data.append(d.line("start", ends, [start, start], style, hoverinfo="skip"))
     near_the_end = cliff.edge and cliff.across.share(cliff.edge) > 0.85
     x_axis = cliff.across.axis(d.STEP_SIZE, 0.02, 0.1 if near_the_end else 0)
-    y_axis = cliff.up.axis("final loss", 0.07, OFF_SCALE - 1 + 0.06)
+    name, room = cliff.scoring.label, (0.07, OFF_SCALE + 0.06)
+    y_axis = cliff.up.axis(d.plain(name), *(room[::-1] if cliff.scoring.maximize else room))
     marks = {"shapes": shapes + band, "annotations": labels + its_label}
-    return d.figure(
-        "edge", "Final loss against step size", _caption(cliff), data, x_axis, y_axis, **marks
-    )
+    return d.figure("edge", against(name), _caption(cliff), data, x_axis, y_axis, **marks)
+
+
+def against(name: str) -> str:
+    """The title of a figure of that score against γ."""
+    return f"{name.replace('final loss', 'Final loss')} against step size"
 
 
 def _slope(cliff: Cliff) -> Json:
@@ -72,13 +80,15 @@ def _slope(cliff: Cliff) -> Json:
 
 
 def _places(cliff: Cliff, trials: list[Trial]) -> tuple[list[float], list[float]]:
-    heights = [OFF_SCALE if height is None else height for height in map(cliff.height, trials)]
+    beyond = -OFF_SCALE if cliff.scoring.maximize else 1 + OFF_SCALE
+    heights = [beyond if height is None else height for height in map(cliff.height, trials)]
     return [trial.step_size for trial in trials], list(map(cliff.up.at, heights))
 
 
-def _about(trial: Trial) -> str:
-    loss = "no finite loss" if trial.loss is None else f"loss {trial.loss:.6g}"
-    ending = f"{loss} after {counted(trial.steps, 'step')}<br>" if trial.verdict else ""
+def _about(cliff: Cliff, trial: Trial) -> str:
+    name, value = d.plain(cliff.scoring.name), cliff.scoring.value(trial)
+    score = f"no finite {name}" if value is None else f"{name} {value:.6g}"
+    ending = f"{score} after {counted(trial.steps, 'step')}<br>" if trial.verdict else ""
     verdict = f"trial {trial.number}, {trial.verdict or 'running'}"
     return f"γ = {trial.step_size:.6g}<br>{ending}{verdict}"
 
@@ -97,97 +107,55 @@ def _edge_marks(cliff: Cliff) -> tuple[list[Json], list[Json]]:
     return [region, d.upright(cliff.edge, AT_EDGE), d.upright(cliff.half, AT_HALF)], labels
 
 
-def _top_row(cliff: Cliff) -> tuple[list[Json], list[Json]]:
+def _off_scale_row(cliff: Cliff) -> tuple[list[Json], list[Json]]:
     """A band behind the trials that are off the scale, and its label if they leave room."""
     beyond = [trial.step_size for trial in cliff.trials if cliff.height(trial) is None]
     if not beyond:
         return [], []
     on_paper = {"xref": "paper", "yref": "paper"}
-    band = {"type": "rect", "x0": 0, "x1": 1, "y0": 0.905, "y1": 1, "layer": "below", **on_paper}
+    y0, y, y1 = (0, 0.048, 0.095) if cliff.scoring.maximize else (0.905, 0.952, 1)
+    band = {"type": "rect", "x0": 0, "x1": 1, "y0": y0, "y1": y1, "layer": "below", **on_paper}
     look = {"fillcolor": d.GRID, "line": {"width": 0}}
-    label = d.label("off the scale", 0.005, "right") | {"y": 0.952, "yanchor": "middle", **on_paper}
+    label = d.label("off the scale", 0.005, "right") | {"y": y, "yanchor": "middle", **on_paper}
     return [band | look], [label] if cliff.across.share(beyond[0]) > 0.3 else []
 
 
 def _caption(cliff: Cliff) -> str:
-    low, edge = cliff.up.low, cliff.edge
+    low, edge, scoring = cliff.up.low, cliff.edge, cliff.scoring
     further = sum(trial.step_size > cliff.across.high for trial in cliff.trials)
+    values = [value for value in map(scoring.value, cliff.trials) if value is not None]
     sentences = {
-        "Each mark is a trial; lower is better.": True,
+        f"Each mark is a trial; {'higher' if scoring.maximize else 'lower'} is better.": True,
         f"Training diverges from γ = {number(edge)}, where the shade begins.": edge,
         f"{counted(further, 'more trial')} diverged further right.": further,
-        "Trials in the top row have no loss on this scale.": None
+        f"Trials in the grey row have no {scoring.name} on this scale.": None
         in map(cliff.height, cliff.trials),
-        "A lower cross blew up on the way, or kept under half of a smaller γ’s progress.": any(
+        "A cross on the scale blew up on the way, or collapsed.": any(
             cliff.height(trial) is not None for trial in cliff.judged("diverged")
         ),
-        f"Losses below {low:.2g} are drawn at that height.": any(
-            trial.loss is not None and trial.loss < low for trial in cliff.trials
-        ),
+        f"Values below {low:.2g} are drawn at that height.": not scoring.maximize
+        and min(values, default=low) < low,
     }
     return " ".join(sentence for sentence, holds in sentences.items() if holds)
 
 
-def _curves(cliff: Cliff) -> Figure | None:
-    trials = _telling(cliff)
-    if not trials:
-        return None
-    first = [] if cliff.start is None else [(0, cliff.start)]
-    sound = [trial for trial in trials if trial.verdict == "stable"] or trials
-    up = fitted_scale((loss for trial in sound for _, loss in first + trial.curve), cliff.start)
-    colours = step_size_scale(trial.step_size for trial in trials)
-    data = []
-    for trial in sorted(trials, key=lambda trial: trial.step_size == cliff.recommended):
-        steps, losses = zip(*first, *trial.curve, strict=True)
-        width = 4 if trial.step_size == cliff.recommended else 1.5
-        dash = "dot" if trial.verdict == "diverged" else "solid"
-        style = d.stroke(d.ramp(colours.share(trial.step_size)), dash, width)
-        data.append(d.curve(f"γ = {number(trial.step_size)}", steps, losses, up, style))
-    caption = f"{counted(len(trials), 'trial')}, coloured by step size."
-    caption += " Dotted ones diverged." * any(trial.verdict == "diverged" for trial in trials)
-    caption += " The thick one is the recommendation." * bool(cliff.recommended)
-    ticks = [number(float(f"{colours.at(share / 4):.1e}")) for share in range(5)]
-    data.append(_colour_bar(ticks))
-    axes = d.titled("step"), up.axis("loss")
-    return d.figure("curves", "Loss during training", caption, data, *axes, showlegend=False)
-
-
-def _telling(cliff: Cliff) -> list[Trial]:
-    """The recommendation, stable trials spread over their range, and the first that diverged."""
-    drawable = [trial for trial in cliff.trials if trial.curve and trial.purpose != "confirm"]
-    stable = [trial for trial in drawable if trial.verdict == "stable"]
-    diverged = [trial for trial in drawable if trial.verdict == "diverged"]
-    spread: dict[int, Trial] = {}
-    if stable:
-        scale = step_size_scale(trial.step_size for trial in stable)
-        for trial in sorted(stable, key=lambda trial: trial.step_size == cliff.recommended):
-            spread[int(scale.share(trial.step_size) * CURVES)] = trial
-    return [*spread.values(), *diverged[: DIVERGED_CURVES if stable else CURVES]]
-
-
-def _colour_bar(ticks: list[str]) -> Json:
-    places = [index / (len(ticks) - 1) for index in range(len(ticks))]
-    bar = {"title": {"text": "γ"}, "thickness": 10, "outlinewidth": 0}
-    marker = {
-        "color": [0, 1],
-        "colorscale": [[share / 6, d.ramp(share / 6)] for share in range(7)],
-        "colorbar": {**bar, "tickvals": places, "ticktext": ticks},
-    }
-    return d.dots("", [None, None], [None, None], marker, hoverinfo="skip")
-
-
 def _rungs(cliff: Cliff) -> Figure | None:
     rows: dict[tuple[int, int], list[Trial]] = defaultdict(list)
+    # Each bracket starts one rung higher than the one before it.
+    lengths: dict[int, int] = defaultdict(int)
     for trial in cliff.trials:
-        for rung in range(0 if trial.rung is None else trial.rung + 1):
-            rows[trial.bracket or 0, rung].append(trial)
+        if trial.bracket is not None and trial.rung is not None:
+            level = trial.bracket + trial.rung
+            lengths[level] = max(lengths[level], trial.steps)
+            for rung in range(trial.rung + 1):
+                rows[trial.bracket, rung].append(trial)
     if not rows:
         return None
     places: dict[str | None, list[tuple[float, float]]] = defaultdict(list)
     ticks = {}
     for index, ((bracket, rung), trials) in enumerate(sorted(rows.items())):
         row = index + bracket / 2
-        steps = max((trial.steps for trial in trials if trial.rung == rung), default=0)
+        steps = lengths[bracket + rung]
         ticks[row] = f"{len(trials):,} × {steps:,}" if steps else f"{len(trials):,}"
         for trial in cliff.apart(trials, COLUMNS, ROWS // 10):
             places[trial.verdict if trial.rung == rung else "went on"].append(

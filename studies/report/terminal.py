@@ -1,4 +1,4 @@
-"""Final loss against step size, in a few lines of text."""
+"""The score against step size, in a few lines of text."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,11 +19,13 @@ def chart(result: Mapping[str, Any], trials: list[Trial], width: int = WIDEST) -
         return []
     top, bottom = _labels(cliff.up.high, cliff.up.low)
     labels = ["off scale", top, *[""] * (ROWS - 2), bottom]
-    labels[ROWS // 2] = "final loss"
+    labels[ROWS // 2] = "".join(filter(str.isprintable, cliff.scoring.label))[: GUTTER - 2]
     low, high = f"{cliff.across.low:.2g}", f"{cliff.across.high:.2g}"
     legend = [f"{mark} {verdict}" for verdict, mark in MARKS.items() if cliff.judged(verdict)]
     legend += [f"{RECOMMENDED} recommended"] * bool(cliff.recommended)
-    rows = zip(labels, _grid(cliff, columns), strict=True)
+    rows = list(zip(labels, _grid(cliff, columns), strict=True))
+    if cliff.scoring.maximize:
+        rows.append(rows.pop(0))  # What is off the scale lies on the bad side.
     return [
         *(f"{label:>{GUTTER - 2}} │{''.join(row)}".rstrip() for label, row in rows),
         f"{'└':>{GUTTER}}{'─' * columns}",

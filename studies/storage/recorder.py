@@ -108,5 +108,5 @@ def _note(result: StudyResult, ledger: Ledger) -> str:
         for entry in ledger.entries
         if entry.first_verdict not in (None, verdict := ledger.verdict(entry))
     ][:20]
-    lines += ["", "“Best Trial” has the lowest value, however near the edge: it is not the answer."]
+    lines += ["", "The lowest value need not be the answer: it may lie too near the edge."]
     return "\n".join(lines)

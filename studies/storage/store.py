@@ -18,6 +18,7 @@ from halfstep.studies.storage.database import connect, engine_options
 from halfstep.studies.storage.optuna_rows import STUDIES, TRIAL_SYSTEM, TRIALS
 from halfstep.studies.storage.record import RECORD
 from halfstep.studies.storage.schema_check import check_schema
+from halfstep.studies.storage.stopped import STOPPED
 
 if TYPE_CHECKING:
     from optuna.storages import RDBStorage
@@ -141,7 +142,7 @@ class TrialStore:
         }
         with self.engine.begin() as connection:
             for row in connection.execute(running).all():
-                _amend(connection, row, verdict="failed", message="the job ended first")
+                _amend(connection, row, verdict="failed", message=STOPPED)
                 connection.execute(
                     TRIALS.update().where(TRIALS.c.trial_id == row.trial_id).values(closed)
                 )

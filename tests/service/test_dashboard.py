@@ -15,7 +15,18 @@ def test_the_dashboard_is_read_only(server):
     url = f"/api/studies/{study_id(server, job_id)}"
     for method, path in (("DELETE", url), ("POST", f"{url}/rename"), ("PUT", f"{url}/note")):
         assert server.http.request(method, path, json={}).status_code == 405
-    assert server.http.get(url).json()["name"] == job_id
+    assert server.http.get(url).json()["name"] == f"quadratic · {job_id}"
+
+
+def test_the_best_trial_is_the_answer_and_no_blow_up_flattens_the_curves(server):
+    result = server.client.tune({"problem": "rosenbrock", "name": "Überprüfung"})
+    shown = server.http.get(f"/api/studies/{study_id(server, result.optuna_study)}").json()
+    [best] = shown["best_trials"]
+    assert float(best["params"][0]["param_external_value"]) == result.recommended
+    values = [point["value"] for each in shown["trials"] for point in each["intermediate_values"]]
+    assert result.loss.start / 2 < max(values) < 4 * result.loss.start
+    listed = server.http.get("/api/studies").json()["study_summaries"]
+    assert listed[-1]["study_name"] == f"Überprüfung · {result.optuna_study}"
 
 
 def test_a_malformed_request_is_refused(server):

@@ -27,7 +27,7 @@ from halfstep.service.home import Home
 from halfstep.service.jobs.records import server_context
 from halfstep.service.local import interrupted
 from halfstep.service.transfer import back_up, copy_to_postgres
-from halfstep.service.web.overviews import job_overview
+from halfstep.service.web.overviews import job_overview, job_report
 from halfstep.studies.spec import Spec
 from halfstep.studies.storage.schema_check import OPTUNA_SCHEMA
 
@@ -69,9 +69,28 @@ def test_a_stored_home_of_each_format_still_works(tmp_path, revision):
         stored = service.jobs.get(old.job)
         shown = job_overview(stored, service.jobs.trials(old.job).trials)
         assert shown.headline.endswith(f" {old.recommended:.4g}")
+        assert "<td>recommended</td>" in job_report(stored, service.jobs.trials(old.job).trials)
         new = run_next(service)
     assert new.result["gamma_div"] == pytest.approx(old.gamma_div, rel=0.02)
     assert new.result["drift"]["previous_job"] == old.job
+
+
+def test_the_first_formats_schedule_keeps_its_runs_and_a_drift_that_it_had_found(tmp_path):
+    home = stored_home("0001", tmp_path)
+    with closing(sqlite3.connect(home / "halfstep.db")) as connection, connection:
+        ids = [job for (job,) in connection.execute("SELECT id FROM jobs ORDER BY number DESC")]
+        answer = json.loads(connection.execute("SELECT answer FROM schedules").fetchone()[0])
+        drift = {"previous_job": "a", "previous_recommended": 9.0, "previous_would_diverge": True}
+        answer["drift"] = drift | {"previous_gamma_div": 18.0, "ratio": 0.01}
+        connection.execute("UPDATE schedules SET answer = ?", [json.dumps(answer)])
+    with Service(Home(home)).prepared() as service:
+        schedule = service.schedules.get("nightly")
+        assert (schedule.recommended, schedule.alarm.step_size) == (answer["recommended"], 9)
+        assert [job.id for job in service.schedules.history("nightly").jobs] == ids
+        assert [job.id for job in service.jobs.list(text="squares on table").jobs] == ids
+        assert service.datasets.get("table").corrections == {}
+        relabelled = {**schedule.spec, "name": "new"}
+        assert service.schedules.put("nightly", "@daily", relabelled).recommended
 
 
 def test_the_first_formats_commands_are_masked_and_still_go_on(tmp_path, monkeypatch):

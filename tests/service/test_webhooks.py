@@ -53,6 +53,7 @@ def test_ends_and_drift_are_heard_signed_after_a_refusal(listener, tmp_path):
         client.datasets.put("table", path)
         client.schedules.run("nightly")
         eventually(lambda: len(listener.calls) == 5)
+        alarm = client.schedules.get("nightly").alarm
         assert "status 503" in server.log()
         assert "private-path" not in server.log()
 
@@ -60,6 +61,9 @@ def test_ends_and_drift_are_heard_signed_after_a_refusal(listener, tmp_path):
     events = ["job.failed", "job.succeeded", "job.succeeded", "schedule.drift"]
     assert sorted(call["event"] for call in heard) == events
     assert {call["job"]["schedule"] for call in heard} == {"nightly"}
+    [drifted] = [call["job"] for call in heard if call["event"] == "schedule.drift"]
+    assert (drifted["id"], drifted["dataset_version"]) == (alarm.job, 2)
+    assert drifted["result"]["drift"]["ratio"] == pytest.approx(1 / 9, rel=0.05)
     assert json.loads(listener.calls[0][2]) in heard
     for _, signature, body in listener.calls:
         parts = dict(part.split("=") for part in signature.split(","))

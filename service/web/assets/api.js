@@ -51,6 +51,7 @@ export async function send(method, path, body, options = {}) {
   const isJson = text && response.headers.get("content-type")?.includes("json");
   const reply = isJson ? JSON.parse(text) : text;
   if (response.ok) return reply;
+  if (response.status === 401) dispatchEvent(new Event("signed-out"));
   const detail = `the server answered ${response.status}; try again in a moment.`;
   throw new Refusal(response.status, reply.detail ? reply : { detail });
 }

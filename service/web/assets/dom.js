@@ -21,7 +21,7 @@ export function refill(element, state, build) {
   const key = JSON.stringify(state);
   if (element.shownState === key) return;
   element.shownState = key;
-  const stops = () => [...element.querySelectorAll("a, button, [tabindex]")];
+  const stops = () => [...element.querySelectorAll("a, button, input, [tabindex]")];
   const focused = document.activeElement;
   const index = stops().indexOf(focused);
   fill(element, build());
@@ -38,6 +38,8 @@ export const card = (title, ...children) =>
 export const muted = (...children) => h("p", { class: "muted" }, children);
 
 export const empty = (...children) => h("p", { class: "empty" }, children);
+
+export const warning = (...children) => h("div", { class: "warning" }, children);
 
 export const alertLine = () => h("p", { class: "error", role: "alert" });
 

@@ -6,6 +6,7 @@ import { datasetList, datasetView } from "./views/datasets.js";
 import { jobView } from "./views/job.js";
 import { jobList } from "./views/jobs.js";
 import { scheduleList, scheduleView } from "./views/schedules.js";
+import { sideBySide } from "./views/side-by-side.js";
 import { signIn } from "./views/sign-in.js";
 import { startView } from "./views/start.js";
 
@@ -13,6 +14,8 @@ import { startView } from "./views/start.js";
 const SECTIONS = new Map([
   ["", [startView]],
   ["jobs", [jobList, jobView]],
+  ["side-by-side", [sideBySide]],
+  ["sign-in", [signIn]],
   ["datasets", [datasetList, datasetView]],
   ["schedules", [scheduleList, scheduleView]],
 ]);
@@ -37,8 +40,7 @@ async function route(event) {
   try {
     await (SECTIONS.get(section)?.[name ? 1 : 0] ?? nowhere)(root, place);
   } catch (error) {
-    if (place.signal.aborted) return;
-    if (error.status === 401) return signIn(root);
+    if (place.signal.aborted || error.status === 401) return;
     trouble(root, error.status === 404 ? "Not found" : "Something went wrong", error.message);
     if (!error.status) throw error;
   }
@@ -52,6 +54,7 @@ function trouble(root, title, message) {
 }
 
 addEventListener("hashchange", route);
+addEventListener("signed-out", () => signIn(document.getElementById("view")));
 // A file that misses its target would otherwise replace the page, and what was typed.
 for (const name of ["dragover", "drop"]) {
   addEventListener(name, (event) => {

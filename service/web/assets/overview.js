@@ -1,6 +1,6 @@
 // Shows an overview from the server: the answer, its tables and its figures.
 
-import { card, fill, h, muted, refill, table } from "./dom.js";
+import { card, fill, h, muted, refill, table, warning } from "./dom.js";
 import { draw } from "./report/draw.js";
 
 let loading;
@@ -26,10 +26,11 @@ export function overviewPanel(signal, ...extras) {
   signal.addEventListener("abort", () => frames.forEach(({ plot }) => window.Plotly?.purge(plot)));
 
   async function show(overview) {
-    const { tone, headline, reason, printed, advice, facts, notes } = overview;
+    const { tone, headline, warnings, reason, printed, advice, facts, notes } = overview;
     Object.assign(answer, { hidden: false, className: `card answer ${tone}` });
-    refill(lead, [headline, reason, printed, advice], () => [
+    refill(lead, [headline, warnings, reason, printed, advice], () => [
       h("h2", {}, headline),
+      warnings.map((text) => warning(text)),
       h("p", { class: "reason" }, reason),
       h("pre", {}, printed),
       muted(advice),
@@ -49,7 +50,10 @@ export function overviewPanel(signal, ...extras) {
   }
 
   async function showFigures(list) {
-    for (const { name, title } of list) if (!frames.has(name)) frames.set(name, frame(title));
+    for (const { name, title } of list) {
+      if (!frames.has(name)) frames.set(name, frame());
+      fill(frames.get(name).title, title);
+    }
     const names = list.map(({ name }) => name);
     refill(figures, names, () => names.map((name) => frames.get(name).element));
     if (list.length) await loadPlotly();
@@ -58,8 +62,9 @@ export function overviewPanel(signal, ...extras) {
       const { plot, caption } = frames.get(figure.name);
       fill(caption, figure.caption);
       await draw(plot, figure);
-      // A figure that comes or goes changes the width of the others.
-      if (plot.querySelector("svg").clientWidth !== plot.clientWidth) Plotly.Plots.resize(plot);
+      // A figure that comes or goes changes the width of the others, and a new panel its height.
+      const { clientWidth: width, clientHeight: height } = plot.querySelector("svg");
+      if (width !== plot.clientWidth || height !== plot.clientHeight) Plotly.Plots.resize(plot);
     }
   }
 
@@ -69,8 +74,7 @@ export function overviewPanel(signal, ...extras) {
 const factItem = ({ label, value, detail }) =>
   h("div", {}, h("dt", {}, label), h("dd", {}, value), h("dd", {}, detail));
 
-function frame(title) {
-  const [plot, caption] = [h("div", { class: "plot" }), h("figcaption")];
-  const element = h("figure", { class: "card" }, h("h2", {}, title), plot, caption);
-  return { element, plot, caption };
+function frame() {
+  const [title, plot, caption] = [h("h2"), h("div", { class: "plot" }), h("figcaption")];
+  return { element: h("figure", { class: "card" }, title, plot, caption), title, plot, caption };
 }

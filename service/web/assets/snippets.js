@@ -12,6 +12,8 @@ const FLAGS = {
   "problem.target": "--target",
   "optimizer.name": "--optimizer",
   "search.name": "--search",
+  "search.current": "--current",
+  "search.max_runs": "--max-runs",
   "constraint.name": "--constraint",
   optimizers: "--optimizers",
   steps: "--steps",
@@ -88,9 +90,10 @@ function python(spec, { local, schedule }) {
     const [name, cron, zone] = [schedule.name, schedule.cron, schedule.timezone].map(literal);
     return withClient(given, `client.schedules.put(${name}, ${cron}, spec, ${zone})`);
   }
-  return (spec.kind ?? "study") === "study"
-    ? withClient(given, "print(client.tune(spec).recommended)")
-    : withClient(given, "job = client.jobs.submit(spec)", "print(client.jobs.wait(job.id).result)");
+  const answer = { run: "loss", compare: "best" }[spec.kind];
+  if (!answer) return withClient(given, "print(client.tune(spec).recommended)");
+  const printed = `print(client.jobs.wait(job.id).result["${answer}"])`;
+  return withClient(given, "job = client.jobs.submit(spec)", printed);
 }
 
 export const workerSnippet = (id) =>

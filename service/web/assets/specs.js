@@ -21,8 +21,8 @@ const kept = (object, wanted) => Object.fromEntries(Object.entries(object).filte
 export function withoutDefaults(stored, catalog) {
   const spec = kept(stored, ([, value]) => value !== null);
   const lean = (part, family) => {
-    const { settings } = catalog[family].find(({ name }) => name === part.name);
-    const usual = (key) => JSON.stringify(settings[key]?.default);
+    const { settings } = catalog[family].find(({ name }) => name === part.name) ?? {};
+    const usual = (key) => JSON.stringify(settings?.[key]?.default);
     return kept(part, ([key, value]) => JSON.stringify(value) !== usual(key));
   };
   for (const [key, family] of FAMILIES) spec[key] &&= lean(spec[key], family);

@@ -1,10 +1,12 @@
 // Uploads a file, and shows a table as the server read it.
 
 import { send } from "./api.js";
-import { alertLine, fill, h, muted, table } from "./dom.js";
-import { bytes, counted } from "./words.js";
+import { action, alertLine, fill, h, muted, table } from "./dom.js";
+import { field } from "./form/fields.js";
+import { bytes, counted, whole } from "./words.js";
 
 const SHOWN_COLUMNS = 60;
+const MOST_NOTES = 12;
 
 /** A name that no dataset has: an upload under a taken one would change what its schedules read. */
 export function freeName(file, datasets) {
@@ -24,22 +26,43 @@ export function freeName(file, datasets) {
   return name;
 }
 
-/** A place to drop or choose a file. `nameOf(file)` names it, and `done` gets the new dataset. */
+/**
+ * A place to drop or choose a file. `nameOf(file)` names it, and `done` gets the new dataset.
+ * `settled()` waits for an upload under way, and says whether all went well.
+ */
 export function dropZone(text, nameOf, done) {
-  const [errors, status] = [alertLine(), h("p", { class: "muted", role: "status" })];
-  async function upload(file) {
+  const [errors, retry] = [alertLine(), h("div", { class: "retry" })];
+  const status = h("p", { class: "muted", role: "status" });
+  let underWay;
+
+  function upload(file, query = "") {
     zone.classList.remove("over");
-    if (!file) return;
-    fill(errors);
+    if (file) underWay = store(file, query).finally(() => (underWay = undefined));
+  }
+
+  async function store(file, query) {
+    [errors, retry].forEach((element) => fill(element));
     fill(status, `Uploading and reading ${file.name}, ${bytes(file.size)}…`);
     try {
-      await done(await send("PUT", `/datasets/${await nameOf(file)}`, file));
+      await done(await send("PUT", `/datasets/${await nameOf(file)}${query}`, file));
+      return true;
     } catch (error) {
       if (error.name !== "AbortError") fill(errors, `${file.name}: ${error.message}`);
+      if (error.status === 422 && file.size) fill(retry, skipping(file));
+      return false;
+    } finally {
+      fill(status);
+      input.value = "";
     }
-    fill(status);
-    input.value = "";
   }
+
+  function skipping(file) {
+    const lines = h("input", { type: "number", min: 0 });
+    const again = action("Upload again", errors, () => upload(file, `?skip_rows=${+lines.value}`));
+    lines.onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), again.click());
+    return [field("Lines above the table", lines, "If it starts further down."), again];
+  }
+
   const input = h("input", {
     type: "file",
     class: "unseen",
@@ -56,14 +79,21 @@ export function dropZone(text, nameOf, done) {
     "CSV or other delimited text, Excel, Parquet, LIBSVM",
   );
   const zone = h("label", { class: "drop", ...events }, input, h("strong", {}, text), kinds);
-  return h("div", {}, zone, status, errors);
+  return { element: h("div", {}, zone, status, errors, retry), settled: () => underWay ?? true };
 }
 
-export function preview(info) {
+/** A table's first rows. With `use`, it also says what a model would take of them. */
+export function preview({ info, use, fault }) {
+  const leftOut = new Map(
+    use?.columns.filter(({ action }) => action === "dropped").map(({ name, why }) => [name, why]),
+  );
+  const roleOf = (name) =>
+    name === use.target ? "target" : leftOut.has(name) ? "left out" : "used";
   const columns = info.columns.slice(0, SHOWN_COLUMNS);
   const heads = columns.map(({ name, kind, missing }) => [
     name,
     h("small", {}, missing ? `${kind}, ${missing} missing` : kind),
+    use && h("small", { class: roleOf(name) }, roleOf(name)),
   ]);
   const rows = info.preview.map((row) => row.slice(0, SHOWN_COLUMNS));
   const summary = [
@@ -73,16 +103,29 @@ export function preview(info) {
       : `a target and ${counted(info.sparse_features, "sparse feature")}`,
     info.columns.length > SHOWN_COLUMNS && `of which the first ${SHOWN_COLUMNS} are shown`,
   ];
+  const faults = use ? [] : fault ? [fault] : info.faults;
+  const notes = [
+    ...info.notes,
+    ...[...leftOut].slice(0, MOST_NOTES).map(([name, why]) => `Left out “${name}”: ${why}.`),
+    ...(use?.dropped_rows ?? [])
+      .slice(0, MOST_NOTES)
+      .map(({ count, why }) => `Lost ${counted(count, "row")}: ${why}.`),
+  ];
   return h(
     "div",
     { class: "preview" },
     muted(`${summary.filter(Boolean).join(", ")}.`),
     table("The first rows", heads, rows),
-    info.faults.map((fault) => h("p", { class: "error" }, fault)),
+    use && h("p", {}, trainedOn(use)),
+    faults.map((text) => h("p", { class: "error" }, text)),
     h(
       "ul",
       { class: "notes" },
-      info.notes.map((note) => h("li", {}, note)),
+      notes.map((note) => h("li", {}, note)),
     ),
   );
 }
+
+const trainedOn = ({ target, features, rows, rows_read }) =>
+  `It predicts “${target}” from ${counted(features, "feature")},` +
+  ` on ${whole(rows)} of ${counted(rows_read, "row")}.`;

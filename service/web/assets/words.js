@@ -1,6 +1,7 @@
 // Numbers, times and jobs, in a few words.
 
 import { h } from "./dom.js";
+import { flattened, withoutDefaults } from "./specs.js";
 
 /** Four digits, as the server writes them. */
 export function number(value) {
@@ -20,38 +21,73 @@ export function bytes(size) {
   return `${Number((size / 1000 ** power).toPrecision(3))} ${["B", "kB", "MB", "GB"][power]}`;
 }
 
-const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const DAY = { year: "numeric", month: "short", day: "numeric" };
+const CLOCK = { hour: "numeric", minute: "2-digit", timeZoneName: "short" };
 
-export const time = (iso) => h("time", { datetime: iso }, TIME.format(new Date(iso)));
+/** A time with its zone, which is the browser's unless one is given. */
+export function time(iso, timeZone) {
+  const text = new Date(iso).toLocaleString(undefined, { ...DAY, ...CLOCK, timeZone });
+  return h("time", { datetime: iso }, text);
+}
 
 export const badge = (state) => h("span", { class: `badge ${state}` }, state);
 
-export function problemOf({ problem }) {
-  const { name, dataset, expression, command } = problem;
-  return dataset ? `${name} on ${dataset}` : (expression ?? command ?? name).slice(0, 120);
+export const titleOf = (job) => job.name || job.subject;
+
+export const drifted = (job) => job.result?.drift?.previous_would_diverge;
+
+const KINDS = { study: "Study", run: "Run", compare: "Comparison" };
+const PHRASES = {
+  "optimizer.name": (name) => name,
+  "optimizer.step_size": (size) => `γ = ${size}`,
+  "search.name": (name) => name !== "edge" && `${name} search`,
+  "constraint.name": (name) => `in ${name}`,
+  "problem.argv": (argv) => argv.map((word) => word.replace(/^\/\S*\//, "")).join(" "),
+  optimizers: (all) => all.map(({ name }) => name).join(", "),
+  steps: (steps) => counted(steps, "step"),
+  batch_size: (size) => `batches of ${whole(size)}`,
+  seed: (seed) => seed && `seed ${seed}`,
+};
+/** The title says these, or they are no part of the question. */
+const UNSAID = /^(kind|name|search\.start|problem\.(name|dataset|expression|command|cwd|env))$/;
+const LONGEST = 100;
+
+/** What sets a job apart: each of its settings that is not at its default. */
+export function aboutOf({ name, subject, spec }, catalog) {
+  const settings = flattened(withoutDefaults(spec, catalog))
+    .filter(([path, value]) => value != null && !UNSAID.test(path))
+    .map(([path, value]) => (path in PHRASES ? PHRASES[path](value) : setting(path, value)))
+    .filter(Boolean)
+    .map((text) => (text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text));
+  return [KINDS[spec.kind] + (name ? ` of ${subject}` : ""), ...settings].join(" · ");
 }
 
-export const titleOf = (job) => job.name || problemOf(job.spec);
-
-export function aboutOf({ spec }) {
-  const kind = { study: "Study", run: "Run", compare: "Comparison" }[spec.kind];
-  const parts = [
-    spec.name ? `${kind} of ${problemOf(spec)}` : kind,
-    spec.optimizer?.name,
-    spec.kind === "run" && spec.optimizer.step_size && `γ = ${spec.optimizer.step_size}`,
-    spec.search && `${spec.search.name} search`,
-    spec.constraint && `in ${spec.constraint.name}`,
-    spec.steps && counted(spec.steps, "step"),
-    spec.batch_size && `batches of ${whole(spec.batch_size)}`,
-  ];
-  return parts.filter(Boolean).join(" · ");
+function setting(path, value) {
+  const key = path.split(".").at(-1);
+  if (value === true) return key;
+  return `${key} ${typeof value === "string" ? value : JSON.stringify(value)}`;
 }
 
 export function answerOf({ result, state, progress }) {
   if (!result) return state === "running" ? progress.message : "–";
-  if (result.kind === "compare") return result.best ?? "no answer";
+  if (result.kind === "compare") {
+    return result.winners?.join(", ") || (result.best ?? "no answer");
+  }
   if (result.kind === "run") {
     return result.stop_reason === "diverged" ? "diverged" : `loss ${number(result.loss)}`;
   }
   return result.recommended ? `γ = ${number(result.recommended)}` : "no answer";
+}
+
+/** A study's score and edge, and what qualifies an answer. */
+export function backingOf({ result }) {
+  if (!result || result.kind === "run") return "";
+  const { name, at_recommended } = result.score ?? { name: "loss", ...result.loss };
+  const parts = [
+    result.recommended && `${name} ${number(at_recommended)}`,
+    result.gamma_div && `edge ${number(result.gamma_div)}`,
+    result.winners?.length > 1 && "a tie",
+    result.complete === false && "ended early",
+  ];
+  return parts.filter(Boolean).join(" · ");
 }

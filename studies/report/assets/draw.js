@@ -4,7 +4,8 @@ const drawn = new WeakMap();
 
 export function draw(plot, figure) {
   drawn.set(plot, figure);
-  plot.classList.toggle("crowded", figure.layout.showlegend && figure.data.length > 8);
+  const { showlegend, yaxis2 } = figure.layout;
+  plot.classList.toggle("crowded", Boolean(yaxis2) || (showlegend && figure.data.length > 8));
   const { color, fontFamily } = getComputedStyle(plot);
   const touch = matchMedia("(pointer: coarse)").matches;
   const layout = {

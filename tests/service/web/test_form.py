@@ -50,7 +50,7 @@ def test_every_setting_in_the_catalog_has_a_field(page, site):
             assert {f"{part}.{key}" for key in settable} <= set(paths), entry["name"]
             seen.add(entry["name"])
     every = {entry["name"] for family in catalog.values() for entry in family}
-    assert every - seen == {"formula", "command", "external", "train", "broken"}
+    assert every - seen == {"formula", "command", "external", "train", "broken", "slow"}
 
 
 def test_each_snippet_makes_the_job_that_the_button_makes(page, site):
@@ -183,3 +183,80 @@ def test_a_missing_token_an_empty_list_and_a_lost_server_say_what_to_do(browser,
         expect(page.get_by_label("Steps")).to_have_value("77")
         take_refusals(page)
         assert (page.errors, page.strays) == ([], [])
+
+
+def offer(page, name, text):
+    page.get_by_role("radio", name="Data file").check()
+    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+    page.get_by_label("Drop a file here").set_input_files(file)
+
+
+def test_an_awkward_file_is_corrected_once_and_for_all(page, site):
+    lines = [f"{k}.5,{'oops' if k == 7 else k * k / 7},{k % 4 or ''},{k % 5}.1" for k in range(30)]
+    notes = [f"setting {k},{k}" for k in range(230)]
+    offer(page, "awkward.csv", "\n".join([*notes, 'x,"mass, kg",c,x', *lines]))
+    page.get_by_label("Lines above the table").fill("230")
+    page.get_by_role("button", name="Upload again").click()
+    expect(page.locator(".preview .error")).to_contain_text("oops")
+    page.get_by_label("Drop", exact=True).fill("mass, kg")
+    expect(page.locator(".preview")).to_contain_text("on 22 of 30 rows")
+    page.get_by_label("Target").select_option(index=1)
+    roles = page.locator(".preview th small:last-child")
+    expect(roles).to_have_text(["target", "left out", "used", "used"])
+    expect(page.locator(".preview .error")).to_have_count(0)
+    page.get_by_label("L1").fill("0.01")
+    expect(page.get_by_label("Optimizer", exact=True)).to_have_value("fista")
+    page.get_by_label("Steps").fill("1,200")
+    submit(page)
+    job = shown_job(page, site)
+    assert (job.spec["steps"], job.spec["optimizer"]["name"]) == (1200, "fista")
+    assert job.result["details"]["data"]["rows"] == 22
+
+    page.goto(f"{site.url}/#/datasets/awkward")
+    expect(roles).to_have_text(["target", "left out", "used", "used"])
+    page.get_by_role("link", name="Find a step size").click()
+    expect(page.get_by_label("Skip rows")).to_have_value("230")
+    expect(roles).to_have_text(["target", "left out", "used", "used"])
+    assert len(take_refusals(page)) == 1
+
+
+def test_nothing_of_an_earlier_problem_or_dataset_is_submitted(page, site):
+    site.http.put("/api/v1/datasets/earlier", content="a,y\n1,2.5\n3,5\n4,4\n")
+    page.reload()
+    page.get_by_label("Start point").fill("1, 2")
+    page.get_by_text("Constraint, seed and more").click()
+    page.get_by_label("Constraint", exact=True).select_option("l2_ball")
+    page.get_by_text("Constraint, seed and more").click()
+    page.get_by_label("Problem", exact=True).select_option("quadratic")
+    expect(page.locator(".snippets pre")).to_have_text(re.compile(r"^(?![^$]*(x0|l2_ball))"))
+
+    page.get_by_role("radio", name="Data file").check()
+    page.get_by_label("Dataset").select_option("earlier")
+    held = []
+    page.route("**/datasets/later", lambda route: held.append(route))
+    with page.expect_request("**/datasets/later"):
+        offer(page, "later.csv", "a,y\n1,2.5\n3,5\n4,4\n")
+    submit(page)
+    expect(page.locator("form button.primary")).to_have_attribute("aria-busy", "true")
+    held[0].continue_()
+    assert shown_job(page, site).dataset == "later"
+
+
+def test_your_code_leads_with_its_command_and_an_expired_sign_in_keeps_the_form(page, site):
+    page.get_by_role("radio", name="The best optimizer").check()
+    page.locator(".tabs").get_by_text("Python").click()
+    expect(page.locator(".snippets pre")).to_contain_text('.result["best"])')
+    page.get_by_role("radio", name="Your code").check()
+    expect(page.locator("form .code")).to_contain_text(re.compile("tune -- python train.*Copy"))
+    page.get_by_label("Current step size").fill("3e-4")
+    page.get_by_label("Max runs").fill("6")
+    page.get_by_label("Thorough").select_option("yes")
+    page.context.clear_cookies()
+    submit(page)
+    page.get_by_label("Token").fill(site.token)
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Max runs")).to_have_value("6")
+    submit(page)
+    search = shown_job(page, site).spec["search"]
+    assert (search["current"], search["max_runs"], search["thorough"]) == (3e-4, 6, True)
+    take_refusals(page)

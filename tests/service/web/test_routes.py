@@ -90,6 +90,37 @@ def test_a_preview_follows_the_settings(site):
     assert preview(delimiter="colon")["faults"][0]["field"] == "delimiter"
 
 
+def test_a_preview_says_what_is_used_and_a_drop_ends_its_fault(site):
+    rows = "".join(
+        f"{k}.5,{'oops' if k == 7 else k * k / 7},{k % 4 or ''},{k % 5}.1\n" for k in range(30)
+    )
+    site.http.put("/api/v1/datasets/u", content="a,b,c,y\n" + rows)
+    assert "oops" in site.http.post("/api/v1/datasets/u/preview", json={}).json()["fault"]
+    shown = site.http.post("/api/v1/datasets/u/preview", json={"drop": ["b"]}).json()
+    assert (shown["fault"], shown["use"]["target"], shown["use"]["rows"]) == (None, "y", 22)
+
+
+def test_a_report_and_its_file_name_say_what_it_is_of(site):
+    for _ in range(2):
+        site.http.put("/api/v1/datasets/named", content="a,y\n1,2.5\n3,5\n4,4\n")
+    job = finished(site, {"problem": {"name": "least_squares", "dataset": "named"}})
+    reply, day = site.http.get(f"/api/v1/jobs/{job.id}/report"), f"{job.created_at:%Y-%m-%d}"
+    assert f"least_squares-on-named-{day}-{job.id}.html" in reply.headers["content-disposition"]
+    header = reply.text.partition("<header>")[2].partition("</header>")[0]
+    assert all(part in header for part in ("least_squares on named", "version 2", day, job.id))
+
+
+def test_jobs_of_any_kind_and_state_stand_side_by_side(site):
+    specs = [{"problem": FLAT}, {"problem": FLAT, "seed": 1, "optimizer": "adam"}, ONE_RUN]
+    ids = [*(finished(site, spec).id for spec in specs), site.client.jobs.submit("external").id]
+    shown = site.http.get("/api/v1/side-by-side", params={"job": ids}).json()
+    [figure], (answers, differences) = shown["figures"], shown["tables"]
+    assert {each.name for each in go.Figure(figure["data"], figure["layout"]).data} == {"A", "B"}
+    assert answers["rows"][0][2] == "0.5"
+    assert ["seed", "0", "1", "0", "0"] in differences["rows"]
+    assert site.http.get("/api/v1/side-by-side", params={"job": ids[0]}).status_code == 422
+
+
 def test_the_page_runs_no_script_but_its_own_files(site):
     policy = site.http.get("/").headers["content-security-policy"]
     assert policy.startswith("default-src 'self';")

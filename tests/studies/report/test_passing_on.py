@@ -13,6 +13,7 @@ from halfstep.studies.report import write_report
 from halfstep.studies.report.document import document
 from halfstep.studies.report.overview import Fact, Overview, TextTable
 from halfstep.studies.report.spreadsheet import trials_csv
+from halfstep.studies.report.trial_table import trial_table
 from halfstep.studies.results import Trial
 
 PIECES = ["<script>", "</script>", "<!--", '"', "'", "&lt;", "=1+1", "@", "-", "+", ";", ",", " "]
@@ -48,7 +49,7 @@ def test_users_text_adds_no_markup_to_a_report(text):
         facts = [Fact(label=text, value=text)]
         table = TextTable(title=text, columns=[text], rows=[])
         shown = Overview(tone="bad", headline=text, notes=[text], facts=facts, tables=[table])
-        return Parsed(document(text, shown, [failed(text)], {"name": text}))
+        return Parsed(document(text, shown, trial_table({}, [failed(text)]), {"name": text}, text))
 
     parsed = report(text)
     assert parsed.tags == report("plain").tags
@@ -57,7 +58,7 @@ def test_users_text_adds_no_markup_to_a_report(text):
 
 @given(HOSTILE)
 def test_no_cell_is_a_formula_and_numbers_are_exact(text):
-    written = trials_csv([failed(text)])
+    written = trials_csv({}, [failed(text)])
     [row] = csv.DictReader(io.StringIO(written))
     assert (float(row["step_size"]), float(row["loss"])) == (0.1 + 0.2, -1.5)
     assert row["message"].replace("'", "") == text.replace("'", "")

@@ -1,10 +1,15 @@
-"""Masks the secrets in stored commands, and gives each given-up job its strike."""
+"""Masks the secrets in stored commands, and gives each given-up job its strike.
+
+Adds jobs' keywords, datasets' corrections and schedules' alarms.
+"""
 
 import json
 
 from alembic import context, op
-from sqlalchemy import JSON, Connection, Integer, Text, column, select, table, text
+from sqlalchemy import JSON, Column, Connection, Integer, Text, column, select, table, text
 
+from halfstep.service.db.tables import Document, Words
+from halfstep.service.titles import keywords
 from halfstep.studies.storage.masking import masked, secrets_of, without
 
 revision = "0002"
@@ -14,6 +19,34 @@ GIVEN_UP = "the command that ran it was stopped; run it again to go on"
 
 
 def upgrade() -> None:
+    _mask_commands()
+    _add_keywords()
+    _add_alarms()
+    op.add_column("datasets", Column("corrections", JSON, nullable=False, server_default="{}"))
+
+
+def _add_keywords() -> None:
+    op.add_column("jobs", Column("keywords", Text))
+    texts = (column(name, Words) for name in ("id", "name", "keywords"))
+    jobs, connection = table("jobs", *texts, column("spec", JSON)), op.get_bind()
+    for row in connection.execute(select(jobs)).all():
+        change = jobs.update().where(jobs.c.id == row.id)
+        connection.execute(change.values(keywords=keywords(row.name, row.spec)))
+
+
+def _add_alarms() -> None:
+    op.add_column("schedules", Column("alarm", JSON))
+    documents = (column(name, Document) for name in ("answer", "alarm"))
+    schedules, connection = table("schedules", column("name", Text), *documents), op.get_bind()
+    for name, answer, _ in connection.execute(select(schedules)).all():
+        if answer and (drift := answer["drift"]) and drift["previous_would_diverge"]:
+            alarm = {key: answer[key] for key in ("job", "dataset_version")}
+            alarm |= {"at": answer["finished_at"], "step_size": drift["previous_recommended"]}
+            change = schedules.update().where(schedules.c.name == name)
+            connection.execute(change.values(alarm=alarm))
+
+
+def _mask_commands() -> None:
     jobs = table(
         "jobs",
         *(column(name, Text) for name in ("id", "problem", "runs_on", "error")),

@@ -4,7 +4,12 @@ import { h } from "../dom.js";
 import { field, select } from "./fields.js";
 import { formOf, optionsOf, parsed, typed } from "./values.js";
 
-const LABELS = { x0: "Start point", f_star: "Least loss f*", expression: "Formula" };
+const LABELS = {
+  x0: "Start point",
+  f_star: "Least loss f*",
+  expression: "Formula",
+  current: "Current step size",
+};
 
 /** One drawing of the form. Only the controls that it made count towards the spec. */
 export class Builder {
@@ -29,10 +34,10 @@ export class Builder {
   }
 
   /** A choice among entries of the catalog, and the entry that is chosen. */
-  part(part, label, entries, { none, help } = {}) {
+  part(part, label, entries, { none, help, usual } = {}) {
     const path = `${part}.name`;
-    const entry =
-      entries.find(({ name }) => name === this.draft[path]) ?? (none ? null : entries[0]);
+    const wanted = this.draft[path] ?? usual;
+    const entry = entries.find(({ name }) => name === wanted) ?? (none ? null : entries[0]);
     const names = entries.map(({ name }) => name);
     const control = select(path, none ? [["", none], ...names] : names, entry?.name);
     control.dataset.redraws = "";
@@ -80,10 +85,10 @@ export const fields = (...children) => h("div", { class: "fields" }, children);
 export function folded(title, draft, ...children) {
   const body = h("div", {}, children);
   if (!body.querySelector(".field")) return null;
-  const filled = [...body.querySelectorAll("[name]:not([data-redraws])")].some(
-    ({ value }) => value,
+  const filled = [...body.querySelectorAll("[name]")].some((control) =>
+    control.options ? control.selectedIndex > 0 : control.value,
   );
-  const open = draft[title] ?? filled;
+  const open = filled || draft[title];
   const ontoggle = ({ target }) => (draft[title] = target.open);
   return h("details", { open, ontoggle }, h("summary", {}, title), body);
 }

@@ -3,14 +3,18 @@
 import { get, send } from "../api.js";
 import { fill, h, muted } from "../dom.js";
 import { dropZone, freeName, preview } from "../tables.js";
+import { forgetProblem } from "./draft.js";
+import { typed } from "./values.js";
 
 const READING = ["skip_rows", "header", "delimiter", "decimal", "sheet", "missing", "categorical"];
+const CORRECTIONS = [...READING, "target", "features", "drop"];
 const MOST_COLUMNS = 2000;
 
 export class Data {
   #asked;
   #underWay;
   #reading;
+  #corrected = false;
   preview = h("div");
 
   /** `redraw` draws the form again. */
@@ -23,14 +27,32 @@ export class Data {
     });
   }
 
-  /** What was said of another table's columns does not hold for this one. */
+  /** Start from this dataset's own corrections, not from what was said of another. */
   choose(name) {
-    for (const key of [...READING, "target", "features", "drop"])
-      delete this.draft[`problem.${key}`];
+    const { corrections = {} } = this.#dataset(name) ?? {};
+    forgetProblem(this.draft);
+    for (const key of CORRECTIONS) this.draft[`problem.${key}`] = typed(corrections[key]);
+    this.#corrected = false;
     Object.assign(this.draft, { "problem.dataset": name, modelChosen: false });
     this.#reading = this.#asked = undefined;
     fill(this.preview, muted("Reading…"));
     this.redraw();
+  }
+
+  /** Hear that the user has changed the field at `path`. */
+  touch(path) {
+    this.#corrected ||= CORRECTIONS.some((key) => path === `problem.${key}`);
+  }
+
+  /** Show the preview as for a model that has a `target`, or one that has none. */
+  showFor(target) {
+    const reading = this.#reading;
+    if (reading) fill(this.preview, preview(target ? reading : { info: reading.info }));
+    return this.preview;
+  }
+
+  #dataset(wanted) {
+    return this.datasets.find(({ name }) => name === wanted);
   }
 
   names() {
@@ -52,7 +74,7 @@ export class Data {
 
   /** Read the table again, if `problem` would have it read otherwise than before. */
   follow(problem) {
-    const settings = Object.fromEntries([...READING, "target"].map((key) => [key, problem[key]]));
+    const settings = Object.fromEntries(CORRECTIONS.map((key) => [key, problem[key]]));
     const asked = JSON.stringify([problem.dataset, settings]);
     if (problem.dataset && asked !== this.#asked) {
       this.#asked = asked;
@@ -62,17 +84,19 @@ export class Data {
   }
 
   async #read(name, settings, asked) {
-    const path = `/datasets/${encodeURIComponent(name)}/preview`;
-    const reply = await send("POST", path, settings, { signal: this.signal }).catch(
-      (error) => error,
-    );
+    const [path, options] = [`/datasets/${encodeURIComponent(name)}`, { signal: this.signal }];
+    const reply = await send("POST", `${path}/preview`, settings, options).catch((error) => error);
     if (asked !== this.#asked || this.signal.aborted) return;
     if (reply instanceof Error) {
       if (reply.status >= 500) this.#asked = undefined; // So that the next change asks again.
+      this.#reading = undefined;
       return fill(this.preview, h("p", { class: "error" }, reply.message));
     }
     this.#reading = reply;
-    fill(this.preview, preview(reply.info), !reply.model && h("p", { class: "error" }, reply.why));
     this.redraw();
+    if (!reply.use || !this.#corrected) return;
+    // The spec holds them anyway, so a failure here must not hold up the job.
+    const kept = await send("PUT", `${path}/corrections`, settings).catch(() => ({}));
+    Object.assign(this.#dataset(name) ?? {}, kept);
   }
 }

@@ -3,11 +3,22 @@
 import { flattened, withoutDefaults } from "../specs.js";
 import { typed } from "./values.js";
 
-const KEY = "halfstep-draft";
+const OF_ONE_PROBLEM = /^(problem\.x0|constraint\..*|search\.(low|high|start)|hyperparameters)$/;
 
-export const savedDraft = () => JSON.parse(sessionStorage.getItem(KEY)) ?? {};
+/** A schedule that is being `edited` has a draft of its own. */
+const keyOf = (edited = "") => `halfstep-draft/${edited}`;
 
-export const saveDraft = (draft) => sessionStorage.setItem(KEY, JSON.stringify(draft));
+export const savedDraft = (edited) => JSON.parse(sessionStorage.getItem(keyOf(edited)));
+
+export const saveDraft = (draft) =>
+  sessionStorage.setItem(keyOf(draft.editing), JSON.stringify(draft));
+
+export const dropDraft = (edited) => sessionStorage.removeItem(keyOf(edited));
+
+/** Take out what was meant for another problem, such as its start point and constraint. */
+export function forgetProblem(draft) {
+  for (const path of Object.keys(draft)) if (OF_ONE_PROBLEM.test(path)) delete draft[path];
+}
 
 /** Which of the form's four ways to give a problem holds this entry of the catalog. */
 export function sourceOf({ name, settings }) {

@@ -1,6 +1,7 @@
 // The first half of the form: what to train.
 
 import { h, muted } from "../dom.js";
+import { codeBlock } from "../snippets.js";
 import { fields, folded } from "./builder.js";
 import { sourceOf } from "./draft.js";
 import { choices, field, select } from "./fields.js";
@@ -13,6 +14,12 @@ const SOURCES = [
 ];
 /** A request may set no more of a command than this: the rest is in the server's config.toml. */
 const OF_COMMANDS = ["metric", "maximize", "timeout"];
+const INSTALL = [
+  "To get the command, run ",
+  h("code", {}, "pip install PATH-OF-THE-CLONE"),
+  " in your script’s environment, with the path of halfstep’s repository. This page lists the",
+  " study if it runs on the server’s machine, with the same home.",
+];
 
 /** `data` holds the uploads, the drop zone and the preview, which outlive each drawing. */
 export function problemSection(builder, catalog, data) {
@@ -49,7 +56,7 @@ function table(builder, entries, { data }) {
   );
   const [model, entry] = builder.part("problem", "Model", entries, { help: data.suggestModel() });
   builder.provide("problem.dataset", () => chosen || undefined);
-  if (!chosen) return [data.zone, fields(upload)];
+  if (!chosen) return [data.zone.element, fields(upload)];
   const { target, standardize } = entry.settings;
   const columns = target && data.columns();
   const main = [
@@ -59,7 +66,7 @@ function table(builder, entries, { data }) {
   const shown = ["dataset", "standardize", columns && "target"];
   const rest = builder.settings("problem", entry, (key) => !shown.includes(key));
   const more = folded("Reading, columns and penalties", builder.draft, fields(rest));
-  return [data.zone, fields(upload, main[0], model, main[1]), data.preview, more];
+  return [data.zone.element, fields(upload, main[0], model, main[1]), data.showFor(target), more];
 }
 
 function code(builder, entries, { catalog }) {
@@ -72,8 +79,10 @@ function code(builder, entries, { catalog }) {
   const wanted = (key) => (isCommand ? OF_COMMANDS.includes(key) : key !== "resources");
   const command = isCommand && field("Command", control, "From the server’s config.toml.");
   return [
+    h("p", { class: "lead" }, "Run this beside your script, and watch the study under Jobs:"),
+    codeBlock("halfstep tune -- python train.py --lr {step_size}"),
+    muted(INSTALL),
+    h("p", { class: "lead" }, "Or start a study from here:"),
     fields(choice, command, builder.settings("problem", entry, wanted)),
-    muted("Or run this beside your script, and the study shows up under Jobs:"),
-    h("pre", {}, "halfstep tune -- python train.py --lr {step_size}"),
   ];
 }

@@ -47,7 +47,9 @@ export async function saveSchedule(draft, spec, signal) {
   const taken = (await get("/schedules", signal)).some((schedule) => schedule.name === name);
   if (taken && name !== draft.editing) throw badName("another schedule has this name");
   try {
-    await send("PUT", `/schedules/${encodeURIComponent(name)}`, { cron, timezone, spec });
+    const path = `/schedules/${encodeURIComponent(draft.editing ?? name)}`;
+    await send("PUT", path, { cron, timezone, spec });
+    if (draft.editing && name !== draft.editing) await send("POST", `${path}/rename`, { name });
   } catch (error) {
     for (const fault of error.faults ?? []) {
       const own = ["name", "cron", "timezone"].includes(fault.field);

@@ -21,6 +21,11 @@ const SCHEMAS = {
     description: 'Other settings to search, as JSON: {"space": {"beta": [0.5, 0.9]}}',
   },
 };
+/** The search's settings that are not folded away. */
+const UP_FRONT = { own: ["current", "max_runs", "thorough"], builtIn: ["current"] };
+const LASSO_MODELS = ["least_squares", "logistic", "softmax"];
+/** The fields on which it depends which optimizer is preselected. */
+export const STEERING = ["problem.l1", "batch_size", "hyperparameters"];
 const OWN_STEPS = integer("By default your code runs to its end.");
 
 export function trainingSection(builder, catalog) {
@@ -31,33 +36,51 @@ export function trainingSection(builder, catalog) {
   builder.provide("kind", () => (kind === "study" ? undefined : kind));
   const [method, ofMethod] = ownCode ? [] : optimizers(builder, catalog, kind);
   const length = [top("steps", ownCode ? OWN_STEPS : undefined), hasRows && top("batch_size")];
-  const part = (key, label, entries, options) => {
-    const [choice, entry] = builder.part(key, label, entries, options);
-    return [choice, builder.settings(key, entry)];
-  };
+  const [search, ofSearch] = kind === "run" ? [] : searches(builder, catalog, kind, ownCode);
   const others = kind === "study" &&
     !ownCode && [top("hyperparameters"), hasRows && top("validation")];
   return [
     ownCode
       ? h("h2", {}, "How to search")
       : choices("radio", "kind", "What do you want to know?", KINDS, [kind]),
-    fields(method, length, top("name")),
+    fields(method, length, search, top("name")),
     folded("Optimizer settings", draft, fields(ofMethod)),
-    kind !== "run" && folded("Search", draft, fields(part("search", "Search", catalog.searches))),
+    folded("Search", draft, fields(ofSearch)),
     folded(
       ownCode ? "Seed" : "Constraint, seed and more",
       draft,
-      fields(!ownCode && part("constraint", "Constraint", catalog.constraints, { none: "none" })),
+      fields(!ownCode && constraints(builder, catalog)),
       fields(top("seed"), others),
     ),
   ];
+}
+
+function constraints(builder, { constraints }) {
+  const [choice, entry] = builder.part("constraint", "Constraint", constraints, { none: "none" });
+  return [choice, builder.settings("constraint", entry)];
+}
+
+/** The fields to show at once, and those to fold away. */
+function searches(builder, catalog, kind, ownCode) {
+  const [choice, entry] = builder.part("search", "Search", catalog.searches);
+  const first = kind === "study" ? UP_FRONT[ownCode ? "own" : "builtIn"] : [];
+  const those = (shown) => builder.settings("search", entry, (k) => first.includes(k) === shown);
+  return [those(true), [choice, those(false)]];
+}
+
+/** As the server chooses for a spec that names no optimizer. */
+function usualOptimizer({ draft }) {
+  const lasso = draft.source === "data" && LASSO_MODELS.includes(draft["problem.name"]);
+  const plain = !draft.batch_size && !draft.hyperparameters;
+  return lasso && plain && Number(draft["problem.l1"]) > 0 ? "fista" : "gd";
 }
 
 /** The fields to show at once, and those to fold away. */
 function optimizers(builder, catalog, kind) {
   if (kind === "compare") return [contenders(builder, catalog)];
   const usable = catalog.optimizers.filter(({ tunable }) => tunable || kind === "run");
-  const [choice, entry] = builder.part("optimizer", "Optimizer", usable);
+  const usual = usualOptimizer(builder);
+  const [choice, entry] = builder.part("optimizer", "Optimizer", usable, { usual });
   const stepSize =
     kind === "run" && builder.settings("optimizer", entry, (key) => key === "step_size");
   return [[choice, stepSize], builder.settings("optimizer", entry, (key) => key !== "step_size")];

@@ -2,6 +2,7 @@
 // Text that cannot be read is sent as it is, and the server says what is wrong with it.
 
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+const GROUPED = /^\d{1,3}([, _]\d{3})+$/;
 
 const forms = (schema) => schema.anyOf ?? [schema];
 
@@ -22,6 +23,9 @@ export function parsed(text, schema) {
       .map((item) => item.trim())
       .filter(Boolean)
       .map((item) => parsed(item, list.items));
+  }
+  if (formOf(schema, "integer") && !formOf(schema, "string") && GROUPED.test(text.trim())) {
+    return Number(text.replace(/\D/g, ""));
   }
   // A column may be named by a number. The server takes the text for a name, or else a position.
   if (formOf(schema, "string") && !formOf(schema, "number")) return text;

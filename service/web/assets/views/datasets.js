@@ -1,7 +1,8 @@
 // The list of uploads, and one upload.
 
 import { get, send } from "../api.js";
-import { action, alertLine, card, fill, go, heading, link } from "../dom.js";
+import { action, alertLine, card, fill, go, heading, link, muted } from "../dom.js";
+import { typed } from "../form/values.js";
 import { dropZone, freeName, preview } from "../tables.js";
 import { bytes, time, whole } from "../words.js";
 import { namedList } from "./named-list.js";
@@ -25,19 +26,34 @@ export async function datasetList(root, { signal }) {
     async (file) => freeName(file, await get("/datasets", signal)),
     ({ name }) => signal.aborted || go(`/datasets/${name}`),
   );
-  fill(root, heading("Datasets", "Tables to train on."), card("", zone, list.element));
+  fill(root, heading("Datasets", "Tables to train on."), card("", zone.element, list.element));
 }
 
 export async function datasetView(root, { name, signal }) {
-  const errors = alertLine();
+  const [path, errors] = [`/datasets/${name}`, alertLine()];
 
   async function remove() {
     if (!confirm(`Delete every version of ${name}?`)) return;
-    await send("DELETE", `/datasets/${name}`);
+    await send("DELETE", path);
     go("/datasets");
   }
 
-  function show({ info, version, size, created_at }) {
+  async function forget() {
+    await show(await send("PUT", `${path}/corrections`, {}));
+  }
+
+  async function show({ info, version, size, created_at, corrections }) {
+    const kept = Object.entries(corrections).map(([key, value]) => `${key}: ${typed(value)}`);
+    const reading = kept.length
+      ? await send("POST", `${path}/preview`, corrections).catch(({ message }) => ({
+          info,
+          fault: message,
+        }))
+      : { info };
+    const corrected = kept.length && [
+      muted(`The form starts from these corrections. ${kept.join("; ")}.`),
+      action("Forget them", errors, forget),
+    ];
     const about = [`Version ${version} · ${bytes(size)} · `, time(created_at)];
     const actions = [
       link(`#/?dataset=${name}`, "Find a step size", { class: "button primary" }),
@@ -45,8 +61,9 @@ export async function datasetView(root, { name, signal }) {
       action("Delete", errors, remove),
     ];
     const zone = dropZone("Drop a new version here, or choose one", () => name, show);
-    fill(root, heading(name, about, actions), errors, card("", preview(info)), card("", zone));
+    const cards = [card("", preview(reading), corrected), card("", zone.element)];
+    fill(root, heading(name, about, actions), errors, cards);
   }
 
-  show(await get(`/datasets/${name}`, signal));
+  await show(await get(path, signal));
 }

@@ -6,6 +6,7 @@ import { overviewPanel } from "../overview.js";
 import { codeBlock, snippetPanel, workerSnippet } from "../snippets.js";
 import { withoutDefaults } from "../specs.js";
 import { aboutOf, time, titleOf } from "../words.js";
+import { lastList } from "./jobs.js";
 import { trialPanel } from "./trials.js";
 
 const isLive = (job) => ["queued", "running"].includes(job.state);
@@ -15,13 +16,25 @@ export async function jobView(root, { name, signal }) {
   const bar = h("progress", { max: 1, "aria-label": "Progress" });
   const [top, help, links, errors] = [h("div"), h("div"), h("div"), alertLine()];
   const panel = overviewPanel(signal, bar, help);
-  let job = await get(path, signal);
+  let [job, catalog] = await Promise.all([get(path, signal), get("/catalog", signal)]);
   const trials = trialPanel(job, signal);
-  const ending = [job.kind !== "run" && trials.element, request(job, signal, errors)];
+  const ending = [job.kind !== "run" && trials.element, request(job, catalog)];
   fill(root, top, errors, panel.element, links);
 
+  async function rename() {
+    const name = prompt("A name for this job:", titleOf(job));
+    if (name === null) return;
+    job = await send("POST", `${path}/rename`, { name: name.trim() });
+    showTop();
+  }
+
+  function showTop() {
+    const buttons = () => [action("Rename", errors, rename), actions(job, errors)];
+    refill(top, [job.state, job.name], () => heading(titleOf(job), about(job, catalog), buttons()));
+  }
+
   async function show() {
-    refill(top, job.state, () => heading(titleOf(job), about(job), actions(job, errors)));
+    showTop();
     const [overview, { studies }] = await Promise.all([
       get(`${path}/overview`, signal),
       get(`${path}/trials`, signal, { limit: 1 }),
@@ -47,33 +60,26 @@ export async function jobView(root, { name, signal }) {
 const isLocal = ({ spec: { problem }, dataset }) =>
   Boolean(problem.argv?.length || (problem.dataset && !dataset));
 
-function request(job, signal, errors) {
+function request(job, catalog) {
   const snippets = snippetPanel();
-  const show = (catalog) =>
-    snippets.show(withoutDefaults(job.spec, catalog), { local: isLocal(job) });
-  const ontoggle = () => get("/catalog", signal).then(show, (error) => fill(errors, error.message));
-  return h(
-    "details",
-    { class: "card", ontoggle },
-    h("summary", {}, "The request"),
-    snippets.element,
-  );
+  snippets.show(withoutDefaults(job.spec, catalog), { local: isLocal(job) });
+  return h("details", { class: "card" }, h("summary", {}, "The request"), snippets.element);
 }
 
-function about(job) {
+function about(job, catalog) {
   const source = (kind, name) => name && [` · ${kind} `, link(`#/${kind}s/${name}`, name)];
-  const version = job.dataset_version > 1 && `, version ${job.dataset_version}`;
+  const version = job.dataset && `, version ${job.dataset_version}`;
   const sources = [source("dataset", job.dataset), version, source("schedule", job.schedule)];
-  return [aboutOf(job), sources, " · ", time(job.created_at)];
+  return [aboutOf(job, catalog), sources, " · ", time(job.created_at)];
 }
 
 function actions(job, errors) {
   const key = newKey();
-  const rerun = async () => go(`/jobs/${(await submit(job.spec, key)).id}`);
+  const rerun = async () => go(`/jobs/${(await submit({ ...job.spec, name: job.name }, key)).id}`);
   async function remove() {
     if (!confirm("Delete this job, with its trials and logs?")) return;
     await send("DELETE", `/jobs/${job.id}`);
-    go("/jobs");
+    go(lastList);
   }
   if (isLive(job)) return action("Cancel", errors, () => send("POST", `/jobs/${job.id}/cancel`));
   const edit = link(`#/?job=${job.id}`, "Edit and run", { class: "button" });
@@ -85,7 +91,8 @@ function actions(job, errors) {
 
 function passOn(job, studies) {
   const id = studies[job.result?.optuna_study] ?? Object.values(studies).at(-1);
-  const dashboard = job.kind === "compare" ? "/dashboard" : `/dashboard/studies/${id}`;
+  const dashboard = (id, text) => link(`/dashboard/studies/${id}`, text, { class: "button" });
+  const parts = Object.entries(studies).map(([name, id]) => dashboard(id, name.split("/")[1]));
   const file = (path, text) =>
     link(`${API}/jobs/${job.id}/${path}`, text, { class: "button", download: true });
   return h(
@@ -93,7 +100,9 @@ function passOn(job, studies) {
     { class: "actions pass-on" },
     !isLive(job) && file("report", "Download the report"),
     id && file("trials.csv", "Trials as CSV"),
-    id && link(dashboard, "Open in the Optuna dashboard", { class: "button" }),
+    job.kind === "compare"
+      ? id && [h("span", { class: "muted" }, "In the Optuna dashboard:"), parts]
+      : id && dashboard(id, "Open in the Optuna dashboard"),
   );
 }
 

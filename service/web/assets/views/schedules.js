@@ -1,10 +1,11 @@
 // The list of schedules, and one schedule with its recommendation over time.
 
 import { get, keepUp, send } from "../api.js";
-import { action, alertLine, card, empty, fill, go, h, heading, link, refill } from "../dom.js";
+import { action, alertLine, card, empty, fill, go, h, heading, link } from "../dom.js";
+import { refill, warning } from "../dom.js";
 import { overviewPanel } from "../overview.js";
 import { codeBlock, recommendationSnippet } from "../snippets.js";
-import { badge, number, problemOf, time } from "../words.js";
+import { badge, number, time } from "../words.js";
 import { jobTable } from "./jobs.js";
 import { namedList } from "./named-list.js";
 
@@ -13,11 +14,15 @@ const LATEST_RUNS = 10;
 
 const when = ({ cron, timezone }) => [h("code", {}, cron), ` in ${timezone}`];
 
-const nextOf = ({ paused, next_due: [due] }) => (paused ? badge("paused") : due && time(due));
+const nextOf = ({ paused, timezone, next_due: [due] }) =>
+  paused ? badge("paused") : due && time(due, timezone);
 
 const cellsOf = (schedule) => [
   link(`#/schedules/${schedule.name}`, schedule.name),
-  schedule.recommended ? `γ = ${number(schedule.recommended)}` : "no answer yet",
+  [
+    schedule.recommended ? `γ = ${number(schedule.recommended)}` : "no answer yet",
+    schedule.alarm && [" ", badge("drift")],
+  ],
   schedule.last_run ? badge(schedule.last_run.state) : "not run yet",
   when(schedule),
   nextOf(schedule),
@@ -34,28 +39,42 @@ export async function scheduleList(root, { signal }) {
 
 export async function scheduleView(root, { name, signal }) {
   const path = `/schedules/${name}`;
-  const [top, runs, errors] = [h("div"), h("div"), alertLine()];
+  const catalog = await get("/catalog", signal);
+  const [top, drift, runs, errors] = [h("div"), h("div"), h("div"), alertLine()];
+  const post = (verb) => () => send("POST", `${path}/${verb}`).then(load);
   const panel = overviewPanel(signal);
   let shown;
 
   async function load() {
     const schedule = await get(path, signal);
-    if (shown === (shown = JSON.stringify(schedule))) return;
+    // With the minute, since the answer ages.
+    if (shown === (shown = JSON.stringify([schedule, new Date().getMinutes()]))) return;
     const [overview, { jobs, next }] = await Promise.all([
       get(`${path}/overview`, signal),
       get(`${path}/history`, signal, { limit: LATEST_RUNS }),
     ]);
-    const about = [problemOf(schedule.spec), " · ", when(schedule), " · next: ", nextOf(schedule)];
+    const { subject, spec, alarm, timezone: zone } = schedule;
+    const about = [spec.name ?? subject, " · ", when(schedule), " · next: ", nextOf(schedule)];
     refill(top, [schedule.next_due, schedule.spec], () => heading(name, about, actions(schedule)));
+    refill(drift, alarm, () => alarm && driftWarning(alarm, zone));
     refill(runs, jobs, () => [
-      jobs.length ? jobTable(jobs) : empty("None yet. “Run now” starts the first."),
+      jobs.length ? jobTable(jobs, catalog, { zone }) : empty("None yet. Press “Run now”."),
       next && link(`#/jobs?schedule=${name}`, "All its runs"),
     ]);
     await panel.show(overview);
   }
 
+  function driftWarning({ job, at, step_size, dataset_version }, zone) {
+    const words = [
+      `Drift: γ = ${number(step_size)}, which this schedule had recommended, is no longer known`,
+      [" to be stable. Found by ", link(`#/jobs/${job}`, "the run"), " of ", time(at, zone)],
+      dataset_version ? `, on dataset version ${dataset_version}.` : ".",
+    ];
+    const seen = action("I have seen this", errors, post(`acknowledge?job=${job}`));
+    return warning(h("p", { role: "alert" }, words), seen);
+  }
+
   function actions({ paused }) {
-    const post = (verb) => () => send("POST", `${path}/${verb}`).then(load);
     async function remove() {
       if (!confirm(`Delete the schedule ${name}? Its jobs stay.`)) return;
       await send("DELETE", path);
@@ -70,6 +89,6 @@ export async function scheduleView(root, { name, signal }) {
   }
 
   const use = card("Read it from your training script", codeBlock(recommendationSnippet(name)));
-  fill(root, top, errors, panel.element, card("Latest runs", runs), use);
+  fill(root, top, errors, drift, panel.element, card("Latest runs", runs), use);
   await keepUp(signal, load, 1000);
 }

@@ -4,11 +4,11 @@ import { get, newKey, submit } from "../api.js";
 import { card, fill, go, guarded, h, heading } from "../dom.js";
 import { Builder } from "../form/builder.js";
 import { Data } from "../form/data.js";
-import { draftOf, savedDraft, saveDraft } from "../form/draft.js";
+import { draftOf, dropDraft, forgetProblem, savedDraft, saveDraft } from "../form/draft.js";
 import { clearFaults, showFaults } from "../form/fields.js";
 import { problemSection } from "../form/problem.js";
 import { lastSection, repeats, saveSchedule, scheduleOf } from "../form/repeat.js";
-import { trainingSection } from "../form/training.js";
+import { STEERING, trainingSection } from "../form/training.js";
 import { snippetPanel } from "../snippets.js";
 
 const ABOUT =
@@ -21,12 +21,14 @@ export async function startView(root, { query, signal }) {
     get("/datasets", signal),
   ]);
   const draft = await firstDraft(query, catalog, signal);
-  history.replaceState(null, "", "#/");
+  // An edit keeps its address, so that it outlives a reload. Leaving it ends it.
+  if (draft.editing) signal.addEventListener("abort", () => dropDraft(draft.editing));
+  else history.replaceState(null, "", "#/");
   const data = new Data(draft, datasets, signal, redraw);
   const snippets = snippetPanel();
   let builder, key, typing;
 
-  function redraw() {
+  function redraw(delay = 0) {
     const focused = document.activeElement;
     const { selectionStart, selectionEnd } = focused;
     builder = new Builder(draft);
@@ -39,7 +41,7 @@ export async function startView(root, { query, signal }) {
     const again = stops.find((stop) => identity(stop) === identity(focused));
     again?.focus({ preventScroll: true });
     if (again && selectionStart != null) again.setSelectionRange(selectionStart, selectionEnd);
-    changed(0);
+    changed(delay);
   }
 
   function changed(delay) {
@@ -52,17 +54,23 @@ export async function startView(root, { query, signal }) {
 
   function oninput({ target }) {
     const { name, type, value } = target;
-    if (type === "file") return;
+    if (!name) return; // The drop zone looks after its own controls.
     if (name === "problem.dataset") return data.choose(value);
     if (name !== "optimizers") draft[name] = name === "repeat" ? target.checked : value;
     if (name === "problem.name") draft.modelChosen = true;
     if (name === "source") draft.modelChosen = false;
+    if (name === "source" || (name === "problem.name" && draft.source !== "data")) {
+      forgetProblem(draft);
+    }
+    data.touch(name);
     const redraws = type === "radio" || name === "repeat" || "redraws" in target.dataset;
+    if (STEERING.includes(name)) return redraw(TYPING_MS);
     redraws ? redraw() : changed(type === "text" ? TYPING_MS : 0);
   }
 
   async function start() {
     clearFaults(form);
+    if (draft.source === "data" && !(await data.zone.settled())) return;
     // The model may yet be chosen for the user, by a reading that is under way.
     await data.follow(builder.spec().problem);
     if (!repeats(draft)) return go(`/jobs/${(await submit(builder.spec(), key)).id}`);
@@ -87,14 +95,16 @@ function identity({ tagName, name, type, value, textContent }) {
 
 async function firstDraft(query, catalog, signal) {
   const find = (kind) => get(`/${kind}s/${encodeURIComponent(query.get(kind))}`, signal);
-  if (query.has("job")) return draftOf((await find("job")).spec, catalog);
+  if (query.has("job")) {
+    const { spec, name } = await find("job");
+    return draftOf({ ...spec, name }, catalog);
+  }
   if (query.has("schedule")) {
     const { name, cron, timezone, spec } = await find("schedule");
     const own = { "schedule.name": name, "schedule.cron": cron, "schedule.timezone": timezone };
-    return { ...draftOf(spec, catalog), ...own, repeat: true, editing: name };
+    return savedDraft(name) ?? { ...draftOf(spec, catalog), ...own, repeat: true, editing: name };
   }
   if (query.has("dataset")) return { source: "data" };
-  // Only a schedule's own Edit button leads to a form that can replace it.
-  const draft = { "problem.name": "rosenbrock", ...savedDraft(), editing: undefined };
+  const draft = { "problem.name": "rosenbrock", ...savedDraft() };
   return query.has("repeat") ? { ...draft, kind: "study", repeat: true } : draft;
 }
