@@ -129,18 +129,17 @@ def test_a_device_is_not_read_at_each_step_and_yet_no_step_is_lost(tmp_path):
         """
         import time, torch
 
-        class OnDevice(torch.Tensor):
-            is_cpu = False
-
-            def __float__(self):
-                read_at.add(step)
-                return self.item()
+        def read(tensor):
+            read_at.add(step)
+            return tensor.tolist()
 
         x, read_at = torch.ones((), requires_grad=True), set()
         optimizer = torch.optim.SGD([x], 0.125)
+        # Have every tensor pass for one on a device, and note when it is read.
+        torch.Tensor.is_cpu, torch.Tensor.item, torch.Tensor.__float__ = False, read, read
         for step in range(30):
             time.sleep(0.04)
-            (x * 0 + step).as_subclass(OnDevice).backward()
+            (x * 0 + step).backward()
             optimizer.step()
         print(len(read_at))
         """,
