@@ -193,7 +193,7 @@ def test_the_budget_ends_a_running_trial(project):
 
 def test_max_trials_returns_the_bracket_so_far(project):
     result = project.tune(spec={"search": {"name": "edge", "max_trials": 5, "start": 0.06}})
-    assert (result.trials, result.complete) == (5, False)
+    assert (len(searched(result)), result.complete) == (5, False)
     assert result.largest_stable < EDGE < result.gamma_div
 
 
