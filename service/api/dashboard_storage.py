@@ -7,6 +7,7 @@ from optuna.storages import RDBStorage
 from optuna.study._frozen import FrozenStudy
 from optuna.trial import FrozenTrial, TrialState
 
+from halfstep.studies.report.drawing import plain
 from halfstep.studies.report.trial_table import recommended_trials
 from halfstep.studies.results import Trial
 from halfstep.studies.storage.database import engine_options
@@ -29,7 +30,7 @@ class ShownStorage(RDBStorage):
             if title := titles.get(study.study_name.partition("/")[0]):
                 study.study_name = f"{title} · {study.study_name}"
             if score := study.user_attrs.get("score"):
-                name = "minus " * score["maximize"] + score["name"]
+                name = "minus " * score["maximize"] + plain(score["name"])
                 study.system_attrs["study:metric_names"] = [name]
         return studies
 

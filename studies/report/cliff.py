@@ -59,6 +59,9 @@ class Cliff:
         value = self.scoring.value(trial)
         if value is None or trial.verdict in ("failed", None):
             return None
+        # A diverged run is stopped at once, and so has had no time to overfit.
+        if self.scoring.own_series and trial.verdict == "diverged":
+            return None
         too_bad = value < self.up.low if self.scoring.maximize else value > self.up.high
         return None if too_bad else min(self.up.share(value), 1)
 

@@ -128,7 +128,7 @@ def _caption(cliff: Cliff) -> str:
         f"Each mark is a trial; {'higher' if scoring.maximize else 'lower'} is better.": True,
         f"Training diverges from γ = {number(edge)}, where the shade begins.": edge,
         f"{counted(further, 'more trial')} diverged further right.": further,
-        f"Trials in the grey row have no {scoring.name} on this scale.": None
+        f"Trials in the grey row diverged, or have no {scoring.name} on this scale.": None
         in map(cliff.height, cliff.trials),
         "A cross on the scale blew up on the way, or collapsed.": any(
             cliff.height(trial) is not None for trial in cliff.judged("diverged")

@@ -46,7 +46,7 @@ def test_the_edge_figure_draws_the_score_with_what_diverged_on_the_bad_side(both
     assert list(stable.y) == pytest.approx(list(map(accuracy, stable.x)))
     assert trace(figure, "recommended").y == pytest.approx([accuracy(both.recommended)])
     assert trace(figure, "current").x == (0.005,)
-    assert min(trace(figure, "diverged").y) < min(stable.y)
+    assert max(trace(figure, "diverged").y) < min(stable.y)
 
 
 def test_the_curves_figure_has_both_series(both):
