@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 COLOURS = {"good": "green", "bad": "red"}
 
 
-def _writable(ctx: click.Context, param: click.Parameter, file: Path | None) -> Path | None:
+def writable_folder(ctx: click.Context, param: click.Parameter, file: Path | None) -> Path | None:
     """Better refused now than after hours of trials."""
     if file and not file.exists() and not os.access(file.absolute().parent, os.W_OK):
         raise click.BadParameter(f"cannot write in the folder {file.parent}")
@@ -28,7 +28,7 @@ def _writable(ctx: click.Context, param: click.Parameter, file: Path | None) -> 
 report_option = click.option(
     "--report",
     type=click.Path(dir_okay=False, writable=True, readable=False, path_type=Path),
-    callback=_writable,
+    callback=writable_folder,
     help="Also write a standalone HTML report.",
 )
 chart_option = click.option(

@@ -54,7 +54,7 @@ def _flags() -> list[Flag]:
 
 
 @job_command("compare", [*PROBLEM, *_flags(), *SEARCH, *TABLE])
-def command() -> None:
+def command(job: object) -> None:
     """Tune several optimizers on one problem, and rank them.
 
     \b

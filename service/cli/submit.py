@@ -21,16 +21,21 @@ if TYPE_CHECKING:
     from halfstep.studies.results import Trial
     from halfstep.studies.spec import Spec
 
+AfterJob = Callable[["Job"], None]
+
 _FOR_TRIALS = [
     click.Option(["--resume/--fresh"], default=None, help="Go on with an interrupted job?"),
     click.Option(["--cluster"], metavar="ADDRESS", help="Run the trials on this Dask scheduler."),
 ]
 
 
-def job_command(kind: str, flags: list[Flag]) -> Callable[[Callable[[], None]], click.Command]:
-    """Make the command for one kind of job. The decorated function gives its help."""
+def job_command(kind: str, flags: list[Flag]) -> Callable[[AfterJob], click.Command]:
+    """Make the command for one kind of job.
 
-    def decorate(described: Callable[[], None]) -> click.Command:
+    The decorated function gives its help, and is called with the job once that has an answer.
+    """
+
+    def decorate(described: AfterJob) -> click.Command:
         @click.command(cls=JobCommand, help=described.__doc__, params=[*flags])
         @click.argument("what", metavar="[PROBLEM | FILE]", required=False)
         @click.option("--spec", "file", type=Path, metavar="FILE", help="JSON, TOML or YAML.")
@@ -46,7 +51,9 @@ def job_command(kind: str, flags: list[Flag]) -> Callable[[Callable[[], None]], 
         @report_option
         @click.pass_context
         def command(ctx: click.Context, /, **options: Any) -> None:
-            _answer(_job(_fields(ctx, kind, flags), options), options)
+            job = _job(_fields(ctx, kind, flags), options)
+            _answer(job, options)
+            described(job)
 
         command.params.extend([] if kind == "run" else _FOR_TRIALS)
         return chart_option(command) if kind == "study" else command

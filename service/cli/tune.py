@@ -5,7 +5,7 @@ from halfstep.service.cli.submit import job_command
 
 
 @job_command("study", [*PROBLEM, OPTIMIZER, *TRAINING, *SEARCH, *COMMAND, *TABLE])
-def command() -> None:
+def command(job: object) -> None:
     """Find the step size at which training diverges, and a measured one to train with.
 
     \b

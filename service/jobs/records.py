@@ -44,8 +44,6 @@ def check_on_server(
     """Make every refusal that can be made before a job runs."""
     parsed = Spec.parse(spec)
     problem = parsed.problem.name
-    if problem == "external" and parsed.search.name == "hyperband" and not parsed.fixes_steps:
-        raise InputError("is required, since Hyperband asks workers for shares of it", "steps")
     # Only a command is checked otherwise for a cluster, where its program may be.
     check(parsed, server_context(home, cluster if problem == "command" else None, data))
 

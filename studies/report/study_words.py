@@ -21,6 +21,7 @@ EDGE_LABELS = {
     "crashed": "Crashes at",
     None: "Diverges at",
 }
+WORTH_A_RANGE = 1.2
 BRIEF_SETTINGS = 5
 
 
@@ -59,7 +60,7 @@ def _facts(result: StudyResult) -> Iterator[Fact]:
         yield Fact(label="Recommended", value=number(result.recommended), detail=_score(result))
     if result.current:
         yield Fact(label="Current", value=number(result.current.step_size), detail=_gain(result))
-    if result.good_range and result.good_range[0] < result.good_range[1]:
+    if result.good_range and result.good_range[1] >= WORTH_A_RANGE * result.good_range[0]:
         yield Fact(label="About as good", value=" to ".join(map(number, result.good_range)))
     if result.best_measured:
         detail = "too near the edge to recommend"

@@ -172,7 +172,7 @@ def test_parallel_trials_find_as_good_an_answer(sweep, width):
 
 def test_a_run_that_a_decay_revives_is_no_edge_when_thorough():
     def train(step_size):
-        late = dying(0.04 if step_size < 0.2 else step_size)
+        late = dying(0.04 if 0.05 < step_size < 0.2 else step_size)
         for step, pair in enumerate(zip(dying(step_size), late, strict=True)):
             yield pair[step > 150]
 

@@ -133,6 +133,16 @@ def test_a_run(work):
     assert "-1.01356, 1.03529" in halfstep("run", *flags).stdout
 
 
+def test_a_run_saves_its_model(work, table):
+    flags = ["my data.csv", "--target", "y", "--optimizer", "bfgs", "--save-model", "m.json"]
+    assert halfstep("run", *flags).exit_code == 0
+    rows = np.loadtxt("my data.csv", delimiter=",", skiprows=1)
+    exact = np.linalg.lstsq(np.column_stack([rows[:, 1:], np.ones(60)]), rows[:, 0])[0]
+    saved = json.loads((work / "m.json").read_text())
+    assert [*saved["weights"].values(), saved["intercept"]] == pytest.approx(exact, abs=1e-6)
+    assert "on a table" in halfstep("run", "kink", *flags[3:]).stderr
+
+
 def test_a_comparison_is_a_ranked_table(work):
     ran = halfstep("compare", "rosenbrock", "--optimizers", "gd,bfgs", "--steps", "200")
     rows = [line.split()[:2] for line in ran.stdout.splitlines()]
