@@ -84,6 +84,9 @@ def estimate(runs: Sequence[Losses], probes: Sequence[Losses]) -> Baseline | Non
             return None
         start = shown[0]
         return Baseline(start.opening, start.opening_error, start.scatter, paired=repeatable(shown))
+    if runs and not fell(runs[0]):
+        # A few losses show no noise of their own, but the gentlest run does.
+        probes = [replace(probe, scatter=probe.scatter or runs[0].scatter) for probe in probes]
     longest = max(probes, key=lambda probe: probe.count)
     paired = repeatable(probes if len(probes) > 1 else [*probes, *shown])
     baseline = replace(_pooled([longest] if paired else probes), paired=paired)

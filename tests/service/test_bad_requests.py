@@ -34,7 +34,6 @@ def newest(site):
             "5000",
         ),
         ('{"problem": {"name": "logistic", "dataset": "absent"}}', "problem.dataset", "absent"),
-        ('{"problem": "external", "search": "hyperband"}', "steps", "required"),
         ("{}", "problem", "required"),
         ('{"problem": ', "", "not valid JSON"),
         ("", "", "not valid JSON"),

@@ -155,3 +155,15 @@ def test_trials_that_share_their_model_are_refused(every):
 
     with pytest.raises(InputError, match="started where an earlier one ended"):
         tune(train)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_few_noisy_losses_send_no_search_down_to_nothing(seed):
+    batches = np.random.default_rng(seed).gamma(4, 0.25, 30)
+
+    def train(step_size):
+        return batches * (0.2 + 6 * np.array(list(descent(3, steps=30)(step_size))))
+
+    result = tune(train)
+    assert holds(result, 2 / 3, slack=0.05)
+    assert min(t.step_size for t in result.history if t.purpose != "baseline") > 1e-6
