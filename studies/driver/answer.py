@@ -98,10 +98,9 @@ def _has_no_minimum(ledger: Ledger, choice: Run) -> bool:
     """Whether the loss falls further at any step size, or ever faster within a run."""
     best = ledger.evidence.best or choice
     runaway = best.losses.count > 2 and best.to_come(1 - 1.5 * TAIL_SHARE) > 0.99 * best.progress
-    unbounded = choice.step_size >= LARGEST or (
-        runaway and best.end < -1e3 * abs(best.baseline.value)
-    )
-    return ledger.plan.traits.unbounded or (unbounded and ledger.plan.search.high is None)
+    runaway &= best.end < -1e3 * abs(best.baseline.value)
+    unbounded = ledger.plan.traits.unbounded or runaway or choice.step_size >= LARGEST
+    return unbounded and ledger.plan.search.high is None
 
 
 def _only_harms(evidence: Evidence, choice: Run) -> bool:

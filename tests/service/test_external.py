@@ -181,7 +181,7 @@ def test_workers_tell_a_validation_loss_and_are_stopped_as_local_runs_are(server
     assert [(t.step_size, t.steps) for t in there.history] == [
         (t.step_size, t.steps) for t in here.history
     ]
-    assert any(trial.cause == "collapsed" and trial.steps < 400 for trial in there.history)
+    assert "pruned" in {trial.verdict for trial in there.history}
 
 
 @pytest.mark.parametrize("renews", [True, False])

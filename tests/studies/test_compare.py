@@ -189,5 +189,5 @@ def test_a_result_without_the_newer_fields_is_shown(result):
 def test_showing_a_comparison_loads_no_runner():
     code = "import sys, halfstep.studies.report.presentation; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert "compare_result" in loaded
+    assert "compare.result" in loaded
     assert "studies.runners" not in loaded
