@@ -32,6 +32,8 @@ def _around_the_edge(plan: Plan) -> list[float]:
 
 
 def _around_the_origin(plan: Plan) -> list[float]:
+    if plan.traits.convex and plan.width > 4 and not (plan.search.start or plan.current):
+        return [plan.lattice.shift(plan.origin, octaves) for octaves in range(plan.width)]
     aimed = plan.traits.sharp or plan.search.start or plan.current
     stride = (1 if aimed else 2) + (plan.width <= 4)
     below = (plan.width + 2) // 4 if plan.traits.guess and not plan.current else plan.width // 3

@@ -52,6 +52,8 @@ class Traits:
     """An estimate of the edge, such as one from the curvature at the start."""
     sharp: bool = False
     """Whether the edge can be found to 1%. A sharp edge always exists."""
+    convex: bool = False
+    """Whether constant steps meet a smooth convex loss: its edge lies a little above the guess."""
     unbounded: bool = False
     """Whether the loss is known to fall without end from the start."""
     quadratic: bool = False

@@ -66,6 +66,7 @@ class LaneRunner(Runner):
             sharp=plain and problem.sharp,
             quadratic=plain and optimizer.steady and problem.quadratic,
             unbounded=falls_without_end(training, training.start),
+            convex=plain and optimizer.steady and problem.convex and problem.smooth,
             stochastic=stochastic,
             takes_seed=True,
             measures_start=True,
