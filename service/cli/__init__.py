@@ -82,9 +82,9 @@ def main() -> None:
     """Measure which step size (learning rate) to train with.
 
     \b
+      halfstep tune -- python train.py
       halfstep tune rosenbrock --optimizer rmsprop
       halfstep tune wine.csv --target quality
-      halfstep tune -- python train.py --lr {step_size}
 
     The exit status is 0 with an answer, 1 without one, and 2 for bad input.
     """

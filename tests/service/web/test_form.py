@@ -247,7 +247,7 @@ def test_your_code_leads_with_its_command_and_an_expired_sign_in_keeps_the_form(
     page.locator(".tabs").get_by_text("Python").click()
     expect(page.locator(".snippets pre")).to_contain_text('.result["best"])')
     page.get_by_role("radio", name="Your code").check()
-    expect(page.locator("form .code")).to_contain_text(re.compile("tune -- python train.*Copy"))
+    expect(page.locator("form .code")).to_have_text("halfstep tune -- python train.pyCopy")
     page.get_by_label("Current step size").fill("3e-4")
     page.get_by_label("Max runs").fill("6")
     page.get_by_label("Thorough").select_option("yes")

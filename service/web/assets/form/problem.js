@@ -16,9 +16,9 @@ const SOURCES = [
 const OF_COMMANDS = ["metric", "maximize", "timeout"];
 const INSTALL = [
   "To get the command, run ",
-  h("code", {}, "pip install PATH-OF-THE-CLONE"),
-  " in your script’s environment, with the path of halfstep’s repository. This page lists the",
-  " study if it runs on the server’s machine, with the same home.",
+  h("code", {}, "pipx install ."),
+  " in a clone of halfstep. A PyTorch script is tuned as it is; give any other its rate as",
+  " {step_size}. This page lists the study if it runs on the server’s machine, with the same home.",
 ];
 
 /** `data` holds the uploads, the drop zone and the preview, which outlive each drawing. */
@@ -80,7 +80,7 @@ function code(builder, entries, { catalog }) {
   const command = isCommand && field("Command", control, "From the server’s config.toml.");
   return [
     h("p", { class: "lead" }, "Run this beside your script, and watch the study under Jobs:"),
-    codeBlock("halfstep tune -- python train.py --lr {step_size}"),
+    codeBlock("halfstep tune -- python train.py"),
     muted(INSTALL),
     h("p", { class: "lead" }, "Or start a study from here:"),
     fields(choice, command, builder.settings("problem", entry, wanted)),
