@@ -134,8 +134,7 @@ class Study:
 
     def _outlook(self) -> str:
         """It follows from the first full run alone, so that it is said once."""
-        whole = (e for e, losses in self._ledger.ended if losses.ending == "complete")
-        first = next((entry for entry in whole if not entry.proposal.probes), None)
+        first = next((entry for entry, _ in self._ledger.whole), None)
         if not (self.context.reading and first and first.told):
             return ""
         search, seconds = self.spec.search, (first.told - first.asked).total_seconds()

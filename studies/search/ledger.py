@@ -73,6 +73,15 @@ class Ledger:
     def ended(self) -> list[tuple[Entry, Losses]]:
         return [(entry, entry.losses) for entry in self.entries if entry.losses]
 
+    @property
+    def whole(self) -> list[tuple[Entry, Losses]]:
+        """The trials that trained to their end."""
+        return [
+            (entry, losses)
+            for entry, losses in self.ended
+            if losses.ending == "complete" and not entry.proposal.probes
+        ]
+
     def probes(self, seed: int) -> list[Losses]:
         """The runs made to measure this seed's baseline."""
         return [
@@ -108,12 +117,7 @@ class Ledger:
         """The steps of a full run, once they are known."""
         if self.plan.traits.measures_start:
             return self.plan.steps
-        whole = [
-            losses.steps
-            for entry, losses in self.ended
-            if losses.ending == "complete" and not entry.proposal.probes
-        ]
-        return max(whole, default=None)
+        return max((losses.steps for _, losses in self.whole), default=None)
 
     @property
     def total_steps(self) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -107,6 +108,10 @@ class Command(Launch, CodeProblem):
     def uses(self, placeholder: str) -> bool:
         """Whether `{placeholder}` is among its words."""
         return any(f"{{{placeholder}}}" in word for word in self.words)
+
+    def writable(self, root: Path) -> list[Path]:
+        """The folders of `allow_write`, as seen from the working folder `root`."""
+        return [root / Path(name).expanduser() for name in self.allow_write]
 
 
 class External(CodeProblem):

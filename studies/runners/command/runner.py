@@ -182,7 +182,7 @@ def _workspace(command: Command, site: Site) -> Workspace:
     root = Path(command.cwd or "").resolve()
     if command.in_place:
         return Workspace(root)
-    allowed = [root / Path(name).expanduser() for name in command.allow_write]
+    allowed = command.writable(root)
     if not site.cluster and (missing := [path for path in allowed if not path.exists()]):
         raise InputError(f"there is no folder {missing[0]}", "problem.allow_write")
     shared = [*command.link, *(str(path) for path in allowed if path.exists())]

@@ -125,7 +125,7 @@ class _Trial:
         """Settle where the trial may write. Returns the variables that keep it there."""
         if not (protection := self._protection):
             return {}
-        asked = [protection.root / Path(name).expanduser() for name in self._command.allow_write]
+        asked = self._command.writable(protection.root)
         protection.allow([self._top / "copy", self._top / "hook", self._trial_dir, *asked])
         if protection.allows(Path("/")):
             self._protection = None  # Even an idle Landlock forbids what container runtimes do.
