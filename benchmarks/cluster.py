@@ -35,11 +35,13 @@ with open(sys.argv[4], "a") as file:
 def study(address, search, seconds=2, every=1):
     """The wall time of one study, the seconds that its finished scripts ran, and its result."""
     with tempfile.TemporaryDirectory() as name:
-        work, lives = Path(name, "work"), Path(name, "lives")
+        work, lives = Path(name, "work"), Path(name, "timings", "lives")
         work.mkdir()
+        lives.parent.mkdir()
         (work / "train.py").write_text(SCRIPT)
         argv = [sys.executable, "-S", "train.py", "{step_size}", *map(str, (seconds, every, lives))]
-        spec = {"problem": {"name": "command", "argv": argv, "cwd": str(work)}, "search": search}
+        folders = {"cwd": str(work), "allow_write": [str(lives.parent)]}
+        spec = {"problem": {"name": "command", "argv": argv, **folders}, "search": search}
         began = time.perf_counter()
         result = tune(spec, cluster=address, storage=Path(name, "optuna.db"))
         return time.perf_counter() - began, sum(map(float, lives.read_text().split())), result
