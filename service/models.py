@@ -152,6 +152,7 @@ class Assignment(Record):
     checkpoints: list[int] = Field(
         [], description="After so many losses, a renewal with them may be told to stop."
     )
+    setting: dict[str, Any] = Field({}, description="A value for each name that is varied.")
 
 
 class Renewed(Record):

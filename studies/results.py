@@ -31,6 +31,7 @@ class Trial(Record):
     cause: Cause | None = Field(None, description="How it diverged.")
     score: float | None = Field(None, description="Its validation loss or metric, if it has one.")
     score_curve: list[tuple[int, float]] = Field([], description="Pairs of step and that score.")
+    setting: dict[str, Any] = Field({}, description="The other values that it was run with.")
 
 
 class Progress(Record):

@@ -17,7 +17,6 @@ from halfstep.studies.settings.problems import BUILTIN, Model
 from halfstep.studies.settings.space import Hyperparameters
 
 PROBLEMS: Choice[Named] = Choice("problem", *BUILTIN, *CODE)
-OF_STUDIES = ("hyperparameters", "validation")
 MAX_STEPS = 100_000_000
 MAX_SPEC_BYTES = 64 * 2**20
 
@@ -47,7 +46,7 @@ class Spec(Settings):
     seed: int = Field(0, ge=0, le=2**32 - 3, description="The seed of all randomness.")
 
     hyperparameters: Hyperparameters | None = Field(
-        None, description="Other settings to search, with a step size found for each."
+        None, description="Other settings to search together with the step size."
     )
     validation: float | None = Field(
         None,
@@ -64,7 +63,7 @@ class Spec(Settings):
         if isinstance(self.problem, CodeProblem):
             if self.kind != "study":
                 raise InputError(f"your own code can only be tuned; got {self.kind!r}", "kind")
-        elif self.kind == "study" and not self.optimizer.tunable:
+        elif self.kind == "study" and not (self.optimizer.tunable or self.hyperparameters):
             rule = f"{self.optimizer.name} has no step size to tune; use kind 'run' or 'compare'"
             raise InputError(rule, "optimizer")
         return self
@@ -94,7 +93,7 @@ class Spec(Settings):
     def _unused(self) -> dict[str, str]:
         """The fields that this job would ignore, each with the reason."""
         if isinstance(self.problem, CodeProblem):
-            own = ("optimizer", "optimizers", "constraint", "batch_size", *OF_STUDIES)
+            own = ("optimizer", "optimizers", "constraint", "batch_size", "validation")
             return dict.fromkeys(own, "is for built-in problems; your own code chooses its own")
         unused = {} if self.kind == "study" else {"hyperparameters": "is for kind 'study'"}
         if self.kind == "compare":
@@ -105,6 +104,11 @@ class Spec(Settings):
         if self.kind == "run":
             unused["search"] = "a run searches nothing; use kind 'study'"
         return unused
+
+    @property
+    def varied(self) -> list[str]:
+        """The names for which each task's `setting` gives the user's code a value."""
+        return list(self.hyperparameters.space) if self.hyperparameters else []
 
     @property
     def fixes_steps(self) -> bool:

@@ -12,7 +12,7 @@ from halfstep.studies.driver.study import Study
 from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.cluster.connection import connected
 from halfstep.studies.runners.interface import Monitor, Results, Runner
-from halfstep.studies.search.tasks import Task
+from halfstep.studies.search.tasks import Setting, Task
 
 WORTH_SAVING = 0.25
 """Seconds of cheap trials below which running them again after a kill costs less than saving."""
@@ -20,9 +20,12 @@ WORTH_SAVING = 0.25
 RunTasks = Callable[[Sequence[Task], Monitor], Results]
 
 
-def run_study(runner: Runner, context: Context, *, details: bool = True) -> StudyResult:
-    """Find the edge and the recommendation with trials from `runner`."""
-    study = Study(runner.spec, runner.traits, context, runner.source if context.store else "")
+def run_study(
+    runner: Runner, context: Context, *, details: bool = True, setting: Setting | None = None
+) -> StudyResult:
+    """Find the edge and the recommendation with trials from `runner`, each given `setting`."""
+    source = runner.source if context.store else ""
+    study = Study(runner.spec, runner.traits, context, source, setting)
     try:
         with _placed(runner, study) as run:
             _drive(study, run)

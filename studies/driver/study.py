@@ -16,7 +16,7 @@ from halfstep.studies.search.edge import recommendation_stands
 from halfstep.studies.search.ledger import Ledger
 from halfstep.studies.search.plan import Plan, Proposal
 from halfstep.studies.search.searcher import Searcher
-from halfstep.studies.search.tasks import Task, Traits
+from halfstep.studies.search.tasks import Setting, Task, Traits
 from halfstep.studies.spec import Spec
 from halfstep.studies.storage.recorder import Recorder
 
@@ -44,10 +44,21 @@ AFRESH = (
 class Study:
     """Hands out tasks and takes their losses. Any thread may report on a task."""
 
-    def __init__(self, spec: Spec, traits: Traits, context: Context, source: str = "") -> None:
-        """`source` identifies the code or data, whose trials are never mixed with another's."""
+    def __init__(
+        self,
+        spec: Spec,
+        traits: Traits,
+        context: Context,
+        source: str = "",
+        setting: Setting | None = None,
+    ) -> None:
+        """`source` identifies the code or data, whose trials are never mixed with another's.
+
+        Every task carries `setting`.
+        """
         self.spec, self.traits, self.context = spec, traits, context
-        self._ledger = Ledger(Plan(spec.search, traits, spec.steps, spec.seed))
+        self._ledger = Ledger(Plan(spec.search, traits, spec.steps, spec.seed, setting or {}))
+        source += json.dumps(setting, sort_keys=True) if setting else ""
         self._recorder = Recorder(context.store, context.name, self._ledger, _origin(spec, source))
         self.started_afresh = not self._recorder.restore()
         self._searcher = Searcher(self._ledger)

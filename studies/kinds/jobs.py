@@ -35,7 +35,7 @@ def check(spec: Spec, context: Context) -> None:
         entrants(LaneRunner(spec, context))
         return
     runner = runner_of(spec, context)
-    if spec.hyperparameters:
+    if spec.hyperparameters and isinstance(runner, LaneRunner):
         check_space(runner, spec.hyperparameters)
 
 
@@ -47,7 +47,7 @@ def execute(spec: Spec, context: Context) -> Result:
     if spec.kind == "compare":
         return compare(LaneRunner(spec, context), context)
     runner = runner_of(spec, context)
-    if spec.hyperparameters:
+    if spec.hyperparameters and isinstance(runner, LaneRunner):
         return search_settings(runner, spec.hyperparameters, context)
     return run_study(runner, context)
 

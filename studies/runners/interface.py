@@ -9,7 +9,7 @@ from halfstep.optimizers.errors import InputError
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.site import Site
-from halfstep.studies.search.tasks import Task, Traits
+from halfstep.studies.search.tasks import Setting, Task, Traits
 from halfstep.studies.spec import Spec
 
 Item = TypeVar("Item")
@@ -69,6 +69,11 @@ class Runner(ABC):
     def source(self) -> str:
         """What tells this code or data from another that the same spec could stand for."""
         return ""
+
+    @property
+    def setting_in_use(self) -> Setting:
+        """The code's own values for the varied names, as far as they can be seen."""
+        return {}
 
     @abstractmethod
     def run(self, tasks: Sequence[Task], monitor: Monitor = UNWATCHED) -> Results:

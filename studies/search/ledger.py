@@ -164,6 +164,7 @@ class Ledger:
             bracket=entry.proposal.bracket,
             rung=None if entry.proposal.bracket is None else rung,
             message=message,
+            setting=task.setting,
         )
 
     @cached_property

@@ -1,13 +1,13 @@
 """The terms in which a search thinks: its settings made definite, and its proposals."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from halfstep.studies.results import Purpose
 from halfstep.studies.search.lattice import Lattice
 from halfstep.studies.search.settings import Search
-from halfstep.studies.search.tasks import Traits
+from halfstep.studies.search.tasks import Setting, Traits
 
 SHARP_TOLERANCE, THOROUGH_TOLERANCE, THRIFTY_TOLERANCE = 0.01, 0.25, 1.0
 FURTHER_SEEDS = 2
@@ -45,6 +45,7 @@ class Plan:
     traits: Traits
     steps: int
     seed: int
+    setting: Setting = field(default_factory=dict)
 
     @property
     def thorough(self) -> bool:

@@ -70,6 +70,7 @@ class Searcher:
                 judged_by=ledger.judged_by,
                 sources=ledger.sources,
                 current=plan.traits.current,
+                setting=plan.setting,
             )
             ledger.entries.append(Entry(proposal, task))
             tasks.append(task)

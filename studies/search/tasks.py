@@ -1,7 +1,10 @@
 """What passes between a search and whatever runs its trials."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Setting = dict[str, Any]
+"""A value for each name that the job varies beside the step size."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Task:
     """The code's own step size, once its runner has seen it."""
     sources: tuple[str, str] = ("", "")
     """Those of the first full run's loss and score. A run that is cut short might choose others."""
+    setting: Setting = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ class Range(Settings):
     low: int | float | None = None
     high: int | float | None = None
     log: bool = Field(False, description="Draw on a logarithmic scale.")
+    current: Any = Field(None, description="For your own code: the value in use, to start from.")
 
     @model_validator(mode="before")
     @classmethod

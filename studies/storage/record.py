@@ -26,7 +26,7 @@ def state_of(entry: Entry) -> dict[str, Any]:
 
 def entry_of(state: dict[str, Any]) -> tuple[Entry, Losses | None]:
     """A stored entry, and its losses if it had ended."""
-    task = Task(**_with_tuples(state["task"]))
+    task = Task(**_with_tuples(state["task"]) | {"setting": state["task"].get("setting", {})})
     entry = Entry(
         Proposal(**state["proposal"]),
         task,
