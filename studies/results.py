@@ -10,7 +10,9 @@ Verdict = Literal["stable", "diverged", "pruned", "failed"]
 Outcome = Literal["edge_found", "no_edge", "all_diverged", "no_progress"]
 Cause = Literal["blew_up", "collapsed", "crashed"]
 EndedBy = Literal["budget", "failures"]
-Purpose = Literal["baseline", "check", "search", "widen", "narrow", "half", "below", "confirm"]
+Purpose = Literal[
+    "baseline", "check", "search", "widen", "narrow", "half", "below", "confirm", "explore"
+]
 
 
 class Trial(Record):

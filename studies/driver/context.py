@@ -8,6 +8,8 @@ from halfstep.studies.results import Progress
 from halfstep.studies.runners.site import Site
 
 if TYPE_CHECKING:
+    from optuna.samplers import BaseSampler
+
     from halfstep.studies.storage.store import TrialStore
 
 
@@ -21,6 +23,8 @@ class Context(Site):
     """Where trials persist. Trials already stored under `name` are reused, not run again."""
     budget: Budget = field(default_factory=Budget)
     """Shared by all of a job's studies."""
+    sampler: "BaseSampler | None" = None
+    """The caller's own sampler, to search other settings together with the step size."""
 
     def part(self, label: str, index: int, of: int) -> Self:
         """The context of one of a job's several studies, whose progress is a part of the job's."""

@@ -28,6 +28,7 @@ STAGES: dict[Purpose, tuple[float, str]] = {
     "widen": (0.3, "looking for both sides of the edge"),
     "narrow": (0.6, "narrowing the edge"),
     "half": (0.8, "running half the edge"),
+    "explore": (0.3, "trying other settings"),
     "confirm": (0.9, "confirming on further seeds"),
 }
 MOST_SHOWN = 16
