@@ -48,7 +48,7 @@ def work(jobs: Jobs, job: Job, train: Callable[..., object]) -> None:
 
 def _run(jobs: Jobs, job: Job, trial: Assignment, train: Callable[..., object]) -> None:
     metric = External.parse(job.spec["problem"]).ranked_by
-    function = Function(train, metric)
+    function = Function(train, metric, list(trial.setting))
     task = Task(**trial.model_dump(exclude={"lease", "expires_at"}), judged_by="loss")
     if "steps" in job.spec:
         task = limited(task, function)

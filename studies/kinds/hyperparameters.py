@@ -34,8 +34,12 @@ class Tried(NamedTuple):
 
 def check_space(runner: Runner, settings: Hyperparameters) -> None:
     """Refuse names that the spec lacks, values that it cannot take, and unvalidated penalties."""
+    if settings.on_grid:
+        settings.check_grid("hyperparameters.")
     for name, allowed in settings.space.items():
         place = f"hyperparameters.space.{name}"
+        if allowed.current is not None:
+            raise InputError("is for your own code", f"{place}.current")
         if _path(runner.spec, name)[-1] in PENALTIES and runner.spec.validation is None:
             rule = "the training loss always prefers the weakest penalty; set validation, say 0.2"
             raise InputError(rule, place)

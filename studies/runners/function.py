@@ -1,9 +1,10 @@
 """Trials of a Python function that yields or returns its losses."""
 
+import copy
 import inspect
 import reprlib
 import traceback
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 from typing import Any, Self
@@ -15,8 +16,9 @@ from halfstep.studies.runners.code import PortableRunner, RunOutput
 from halfstep.studies.runners.interface import Cancelled, Monitor, Work
 from halfstep.studies.runners.site import Site
 from halfstep.studies.runners.stream import LossStream
-from halfstep.studies.search.tasks import Task
+from halfstep.studies.search.tasks import Setting, Task
 from halfstep.studies.settings.code import CodeProblem, Metric
+from halfstep.studies.settings.notation import Scalar
 from halfstep.studies.spec import Spec
 
 OFFERED = ("seed", "steps")
@@ -36,14 +38,16 @@ Reading = tuple[float | None, float | None]
 
 
 class Function:
-    """Calls `train(step_size)`, with `seed` and `steps` too if it names them."""
+    """Calls `train(step_size)`, with what is `varied`, and `seed` and `steps` if it names them."""
 
-    def __init__(self, train: Callable[..., object], metric: Metric) -> None:
-        self._train, self._metric = train, metric
-        self._named = _named_arguments(train)
+    def __init__(
+        self, train: Callable[..., object], metric: Metric, varied: Sequence[str] = ()
+    ) -> None:
+        self._train, self._metric, self._varied = train, metric, varied
+        self._named = _named_arguments(train, varied)
 
     def takes(self, name: str) -> bool:
-        return name in self._named
+        return name in self._named or name in self._varied
 
     def __call__(self, task: Task, monitor: Monitor) -> RunOutput:
         return self.into(LossStream(task, self._metric, monitor), task, monitor.cancelled)
@@ -76,9 +80,8 @@ class Function:
         """What `train` gives for `task`, and last any error. Closing this ends the training."""
         given = None
         try:
-            given = self._train(
-                task.step_size, **{name: getattr(task, name) for name in self._named}
-            )
+            keywords = {name: getattr(task, name) for name in self._named}
+            given = self._train(task.step_size, **keywords | copy.deepcopy(task.setting))
             yield from map(self._reading, [] if given is None else self._steps(given))
         except NotALoss as error:
             raise InputError(error.faults[0].message, "train") from None
@@ -124,8 +127,16 @@ class FunctionRunner(PortableRunner):
 
     def __init__(self, train: Callable[..., object], spec: Spec, site: Site) -> None:
         assert isinstance(spec.problem, CodeProblem)
-        super().__init__(Function(train, spec.problem.ranked_by), spec, site)
+        super().__init__(Function(train, spec.problem.ranked_by, spec.varied), spec, site)
         self._train = train
+
+    @property
+    def setting_in_use(self) -> Setting:
+        parameters = inspect.signature(self._train).parameters
+        defaults = {
+            name: parameters[name].default for name in self.spec.varied if name in parameters
+        }
+        return {name: value for name, value in defaults.items() if isinstance(value, Scalar)}
 
     @cached_property
     def portable(self) -> Work:
@@ -137,13 +148,21 @@ class FunctionRunner(PortableRunner):
         return type(self)(self._train, spec, site)
 
 
-def _named_arguments(train: Callable[..., object]) -> list[str]:
+def _named_arguments(train: Callable[..., object], varied: Sequence[str]) -> list[str]:
     signature = inspect.signature(train)
     named = [name for name in OFFERED if name in signature.parameters]
+    for name in varied:
+        try:
+            signature.bind_partial(0.0, **{name: None})
+        except TypeError:
+            rule = f"{name} is varied, so train must take it as a keyword, after the step size"
+            raise InputError(
+                f"{rule}; it takes {', '.join(signature.parameters)}", "train"
+            ) from None
     try:
-        signature.bind(0.0, **dict.fromkeys(named))
+        signature.bind(0.0, **dict.fromkeys([*named, *varied]))
     except TypeError as error:
-        rule = "must take the step size first, and may name seed and steps"
+        rule = "must take the step size first, and may name seed, steps and what is varied"
         raise InputError(f"{rule}; {error}", "train") from None
     return named
 

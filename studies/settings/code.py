@@ -106,8 +106,9 @@ class Command(Launch, CodeProblem):
         return [*self.argv, *self.env.values()]
 
     def uses(self, placeholder: str) -> bool:
-        """Whether `{placeholder}` is among its words."""
-        return any(f"{{{placeholder}}}" in word for word in self.words)
+        """Whether `{placeholder}` is among its words. `${name}` is a shell's, or Hydra's."""
+        braced = re.compile(rf"(?<!\$)\{{{re.escape(placeholder)}\}}")
+        return any(map(braced.search, self.words))
 
     def writable(self, root: Path) -> list[Path]:
         """The folders of `allow_write`, as seen from the working folder `root`."""

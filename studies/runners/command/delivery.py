@@ -1,20 +1,20 @@
-"""How a trial's step size reaches a program: it is told, a file is edited, or the hook scales."""
+"""How a trial's values reach a program: it is told, a file is edited, or the hook scales."""
 
 import math
 import os
-import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.runners.command.edit import Edit
 from halfstep.studies.runners.command.hook.watch import Sight, Watch
+from halfstep.studies.runners.command.placeholders import VARIABLE
 from halfstep.studies.runners.command.workspace import Workspace, source_files
-from halfstep.studies.search.tasks import Task
+from halfstep.studies.search.tasks import Setting, Task
 from halfstep.studies.settings.code import Command
-
-VARIABLE = "HALFSTEP_STEP_SIZE"
+from halfstep.studies.settings.notation import Scalar, text_of
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,23 @@ class Delivery:
     told: bool
     """Whether it surely takes the step size. If not, its first run shows whether to scale."""
     edit: Edit | None = None
+    keys: dict[str, Edit] = field(default_factory=dict)
+    """Where the varied names that are no placeholders stand."""
+    usual: Setting = field(default_factory=dict)
+    """The values for names that a task's setting lacks."""
 
     @classmethod
-    def of(cls, command: Command, workspace: Workspace) -> Self:
+    def of(
+        cls, command: Command, workspace: Workspace, varied: Sequence[str], usual: Setting
+    ) -> Self:
         # The hook notices when Python reads the variable, but not when a shell does.
         named = source_files(Workspace(workspace.root), command.words)
         wrappers = [path.read_text(errors="replace") for path in named if path.suffix == ".sh"]
         told = command.uses("step_size") or any(VARIABLE in t for t in command.words + wrappers)
         edit = _edit(command.edit, command, workspace) if command.edit else None
-        return cls(not command.no_hook, told or bool(edit), edit)
+        unplaced = [name for name in (*varied, *usual) if not command.uses(name)]
+        keys = {name: _key(name, edit, command, workspace) for name in unplaced}
+        return cls(not command.no_hook, told or bool(edit), edit, keys, usual)
 
     @property
     def may_scale(self) -> bool:
@@ -46,14 +54,28 @@ class Delivery:
         """The step size as the program gets it."""
         # One last bit tells it from the same rate written in the script.
         step_size = math.nextafter(task.step_size, 0) if self.may_scale else float(task.step_size)
-        # YAML 1.1 takes 1e-05 for text, and 1.0e-05 for a number.
-        return re.sub(r"^(\d)e", r"\1.0e", repr(step_size))
+        return text_of(step_size)
+
+    def texts(self, setting: Setting) -> dict[str, str]:
+        """What stands for each varied name's placeholder."""
+        return {name: text_of(value) for name, value in (self.usual | setting).items()}
+
+    def edits(self, step_size: float, setting: Setting) -> Iterator[tuple[Edit, Scalar]]:
+        """Each key to change, with its new value."""
+        if self.edit:
+            yield self.edit, float(step_size)
+        for name, value in (self.usual | setting).items():
+            if name in self.keys:
+                yield self.keys[name], value
 
     def deliver(self, task: Task, cwd: Path, env: dict[str, str], watch: Watch) -> None:
         """Prepare a trial's folder and its variables."""
-        if self.edit:
-            (path := cwd / self.edit.file).chmod(path.stat().st_mode | 0o200)
-            path.write_bytes(self.edit.with_rate(self.offered(task)))
+        texts: dict[Path, str] = {}
+        for edit, value in self.edits(task.step_size, task.setting):
+            texts[edit.file] = replace(edit, text=texts.get(edit.file, edit.text)).with_value(value)
+        for file, text in texts.items():
+            (path := cwd / file).chmod(path.stat().st_mode | 0o200)
+            path.write_bytes(text.encode())
         factor = 1.0
         if self.may_scale and task.current:
             factor = task.step_size / task.current
@@ -69,6 +91,28 @@ class Delivery:
         if any(offered in (seen.peak, *seen.declared) for seen in sight.stepped):
             return None
         return sight.stepped[0].rate if finished else sight.stepped[0].intended
+
+
+def _key(name: str, rate: Edit | None, command: Command, workspace: Workspace) -> Edit:
+    """A name is `FILE:KEY`, or a key of the file that holds the rate."""
+    unused = f"the command never uses {name}: write {{{name}}} where its value belongs"
+    if ":" not in name and not rate:
+        raise InputError(
+            f"{unused}, or vary a file's key, as in config.yaml:{name}", "problem.argv"
+        )
+    try:
+        key = (
+            replace(rate, key=name) if rate and ":" not in name else _edit(name, command, workspace)
+        )
+        _ = key.value
+    except InputError as error:
+        lead = (
+            f"cannot vary {name}" if ":" in name else f"{unused}, or name a key of the edited file"
+        )
+        raise InputError(f"{lead}: {error.faults[0].message}") from None
+    if key == rate:
+        raise InputError(f"{name} is the rate, which is searched anyway", "problem.edit")
+    return key
 
 
 def _edit(asked: str, command: Command, workspace: Workspace) -> Edit:

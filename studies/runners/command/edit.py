@@ -1,4 +1,4 @@
-"""A learning rate that stands in a YAML, TOML or JSON file."""
+"""A learning rate, or another setting, that stands in a YAML, TOML or JSON file."""
 
 import json
 import math
@@ -13,14 +13,15 @@ import yaml
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
+from halfstep.studies.settings.notation import Scalar, is_number, text_of, value_of
 
-# A key's value, and what makes the file's text with another number there.
-Found = tuple[object, Callable[[str], str]]
+# A key's value, and what makes the file's text with another value there.
+Found = tuple[object, Callable[[Scalar], str]]
 
 
 @dataclass(frozen=True)
 class Edit:
-    """The number at `key`, as in `optim.lr` or `groups.0.lr`, of a file that held `text`."""
+    """The value at `key`, as in `optim.lr` or `groups.0.lr`, of a file that held `text`."""
 
     file: Path
     key: str
@@ -56,9 +57,16 @@ class Edit:
             )
         return rate
 
-    def with_rate(self, rate: str) -> bytes:
-        """The file with `rate` at the key."""
-        return self._find()[1](rate).encode()
+    @property
+    def value(self) -> Scalar:
+        value, _ = self._find()
+        if isinstance(value, Mapping | list | _Several):
+            raise _error(f"{self.key} in {self.file} holds several values: name one of them")
+        return value_of(value if isinstance(value, str) else json.dumps(value, default=str))
+
+    def with_value(self, value: Scalar) -> str:
+        """The file's text with `value` at the key."""
+        return self._find()[1](value)
 
     def _find(self) -> Found:
         try:
@@ -69,14 +77,28 @@ class Edit:
             raise _error(f"cannot read {self.file}: {' '.join(str(why).split())}") from None
 
 
+class _Several(str):
+    """Says what stands in place of one value."""
+
+
 def _in_yaml(text: str, key: str) -> Found:
-    """Changes the number where it stands, which keeps comments, anchors and unknown tags."""
+    """Changes the value where it stands, which keeps comments, anchors and unknown tags."""
     node = yaml.compose(text, yaml.SafeLoader)
     *_, node = _descend(node, key, _yaml_children)
     if not isinstance(node, yaml.ScalarNode):
-        return f"a {node.id}", str
-    start = text.rfind(node.value, node.start_mark.index, node.end_mark.index)
-    return node.value or "empty", lambda rate: text[:start] + rate + text[start + len(node.value) :]
+        return _Several(f"a {node.id}"), str
+    # The node's own start lies before its anchor and its tag.
+    end, quote = node.end_mark.index, node.style or ""
+    start = text.index(quote, node.start_mark.index) if quote else end - len(node.value)
+
+    def with_value(value: Scalar) -> str:
+        written = json.dumps(value, ensure_ascii=False)
+        if is_number(value):
+            written = f"{quote}{text_of(value)}{quote}" if quote in ("'", '"') else text_of(value)
+        gap = "" if quote or node.value else " "
+        return text[:start] + gap + written + "\n" * (quote in ("|", ">")) + text[end:]
+
+    return node.value if quote or node.value else "null", with_value
 
 
 def _yaml_children(node: Any) -> Mapping[Any, Any]:
@@ -92,11 +114,11 @@ def _in_document(
     document = load(text)
     parent, name, value = _descend(document, key, _children)
 
-    def with_rate(rate: str) -> str:
-        parent[name] = rate if isinstance(value, str) else float(rate)
+    def with_value(new: Scalar) -> str:
+        parent[name] = text_of(new) if isinstance(value, str) and is_number(new) else new
         return dump(document)
 
-    return value, with_rate
+    return value, with_value
 
 
 def _children(node: Any) -> Mapping[Any, Any]:

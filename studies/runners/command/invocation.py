@@ -5,12 +5,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from halfstep.studies.runners.command.placeholders import PLACEHOLDERS, filled
 from halfstep.studies.settings.code import Command
 
-PLACEHOLDERS = ("step_size", "seed", "steps", "trial_dir", "device")
 SECRETS = ("HALFSTEP_TOKEN", "HALFSTEP_DATABASE_URL", "PGPASSWORD")
-
-_PLACEHOLDER = re.compile(rf"\{{({'|'.join(PLACEHOLDERS)})\}}")
 
 
 @dataclass(frozen=True)
@@ -40,11 +38,11 @@ class Invocation:
         env |= {name: self._filled(value) for name, value in self.command.env.items()}
         if self.values["device"]:
             env["CUDA_VISIBLE_DEVICES"] = self.values["device"]
-        return env | {f"HALFSTEP_{name.upper()}": value for name, value in self.values.items()}
+        return env | {f"HALFSTEP_{name.upper()}": self.values[name] for name in PLACEHOLDERS}
 
     def _filled(self, word: str) -> str:
         """Fill in the placeholders, and point a path inside the working folder at its copy."""
         names = {str(self.root), self.command.cwd or str(self.root)}
         inside = rf"""(?<![^=:,\s"'])(?:{"|".join(map(re.escape, names))})(?![^/\\:,\s"'])"""
         word = re.sub(inside, lambda _: str(self.cwd), word)
-        return _PLACEHOLDER.sub(lambda found: self.values[found[1]], word)
+        return filled(word, self.values)

@@ -6,9 +6,8 @@ from typing import Any
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.analysis.baseline import fell
 from halfstep.studies.analysis.losses import Losses
-from halfstep.studies.results import StudyResult
-from halfstep.studies.runners.command.delivery import VARIABLE
 from halfstep.studies.runners.command.hook.watch import Sight
+from halfstep.studies.runners.command.placeholders import VARIABLE
 from halfstep.studies.runners.command.script import Script, ScriptOutput
 from halfstep.studies.runners.command.workspace import source_files
 from halfstep.studies.search.settings import Search
@@ -22,7 +21,7 @@ NOT_PASSED = "Have the script use it, or drop {step_size} to have the script's o
 
 
 class Response:
-    """Follows a study's trials, and ends the study as soon as they show no response."""
+    """Follows the trials of one setting, and ends the study as soon as they show no response."""
 
     def __init__(self, script: Script, search: Search) -> None:
         self._search = search
@@ -101,14 +100,14 @@ class Response:
                 "If it is not meant for a torch.optim optimizer, pass --no-hook"
             )
 
-    def details(self, result: StudyResult) -> dict[str, Any]:
+    def details(self, recommended: float) -> dict[str, Any]:
         """How to apply the answer to a script whose own rate was scaled."""
-        if not (self._own and result.recommended):
+        if not self._own:
             return {}
         longest = sorted(self._whole, key=lambda run: run[1].steps)[-1:]
         seen = [one for _, _, sight in longest for one in sight.stepped]
         scaled = {
-            "factor": result.recommended / self._own,
+            "factor": recommended / self._own,
             "written": bool(seen) and all(one.uniform and one.written == self._own for one in seen),
             "several": len({one.rate for one in seen}) > 1 or not all(one.uniform for one in seen),
             "floor": any(one.ends_above_zero for one in seen),

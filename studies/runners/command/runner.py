@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
@@ -16,19 +17,20 @@ from typing import Any, Self
 
 from halfstep.optimizers.cores import usable_cores
 from halfstep.optimizers.errors import InputError
-from halfstep.optimizers.settings import unknown
 from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.code import Outputs, PortableRunner, RunOutput
-from halfstep.studies.runners.command.delivery import VARIABLE, Delivery
-from halfstep.studies.runners.command.invocation import PLACEHOLDERS
+from halfstep.studies.runners.command.delivery import Delivery
+from halfstep.studies.runners.command.line import to_run
+from halfstep.studies.runners.command.permission import permitted
+from halfstep.studies.runners.command.placeholders import check_passable, check_placeholders
 from halfstep.studies.runners.command.response import Response
 from halfstep.studies.runners.command.script import Script, ScriptOutput, cleared_trial_dir
 from halfstep.studies.runners.command.workspace import Workspace, source_files, survey
 from halfstep.studies.runners.devices import DevicePool, visible_devices
 from halfstep.studies.runners.interface import Monitor, Work
 from halfstep.studies.runners.site import Site
-from halfstep.studies.search.tasks import Task, Traits
-from halfstep.studies.settings.code import Command, Launch
+from halfstep.studies.search.tasks import Setting, Task, Traits
+from halfstep.studies.settings.code import Command
 from halfstep.studies.spec import Spec
 from halfstep.studies.storage.masking import secrets_of, without
 
@@ -37,14 +39,16 @@ class CommandRunner(PortableRunner):
     """Runs `search.width` trials of a command at once."""
 
     def __init__(self, spec: Spec, site: Site) -> None:
-        assert isinstance(spec.problem, Command)
-        command = _located(_permitted(spec.problem, site))
+        command, usual = permitted(spec, site)
+        command, names = _located(command), [*spec.varied, *usual]
         width = self._width = spec.search.width or 1
-        _check_placeholders(command)
+        check_placeholders(command, names)
+        for name, allowed in (spec.hyperparameters.space if spec.hyperparameters else {}).items():
+            check_passable(command, name, allowed.extremes)
         if not site.cluster:
             _check_program(command)
-        workspace = _workspace(command, site)
-        delivery = Delivery.of(command, workspace)
+        workspace = _workspace(command, names, site)
+        delivery = Delivery.of(command, workspace, spec.varied, usual)
         if delivery.may_scale and spec.search.current and width > 1:
             rule = "the script's first run shows its rate, so with --parallel, drop --current"
             raise InputError(rule, "search.current")
@@ -59,7 +63,10 @@ class CommandRunner(PortableRunner):
             is_cut_short=spec.fixes_steps and not command.uses("steps"),
         )
         self._current = delivery.edit.current if delivery.edit else None
-        self._response = Response(self._script, spec.search)
+        # The script's own rate, for one, may follow from the setting.
+        self._responses: dict[str, Response] = defaultdict(
+            lambda: Response(self._script, spec.search)
+        )
         super().__init__(self._script, spec, site)
 
     @property
@@ -80,6 +87,12 @@ class CommandRunner(PortableRunner):
         for path in source_files(self._script.workspace, command.words):
             digest.update(path.read_bytes())
         return digest.hexdigest()
+
+    @property
+    def setting_in_use(self) -> Setting:
+        delivery = self._script.delivery
+        seen = {name: key.value for name, key in delivery.keys.items()} | delivery.usual
+        return {name: seen[name] for name in self.spec.varied if name in seen}
 
     def variant(self, spec: Spec, site: Site) -> Self:
         return type(self)(spec, site)
@@ -109,37 +122,24 @@ class CommandRunner(PortableRunner):
             cleared_trial_dir(self.site.folder, task.number)
             output.files.write(self.site.folder)
         self.last_output = output.output
-        self._response.check(task, output)
+        self._response(task.setting).check(task, output)
         if output.reading and not self.site.reading:
             self.site.reading.append(output.reading)
 
     def details(self, result: StudyResult) -> dict[str, Any]:
-        return self._response.details(result)
+        if not result.recommended:
+            return {}
+        ran = (trial.setting for trial in result.history)
+        setting = result.details.get("setting") or next(ran, {})
+        details = self._response(setting).details(result.recommended)
+        if self.spec.varied:
+            details |= to_run(
+                self._script, self.spec, result.recommended, setting, scaled=bool(details)
+            )
+        return details
 
-
-def _permitted(asked: Command, site: Site) -> Command:
-    """A server runs only what its config.toml names, and a request may not alter how."""
-    if site.config is None:
-        if asked.command:
-            raise InputError("only a server has named commands; give argv", "problem.command")
-        return asked
-    for name in Launch.model_fields:
-        if getattr(asked, name):
-            rule = "a server runs only the commands in its config.toml: name one in `command`"
-            raise InputError(rule, f"problem.{name}")
-    commands = site.config.get("commands", {})
-    if not commands:
-        raise InputError("this server's config.toml names no command", "problem.command")
-    if asked.command not in commands:
-        raise InputError(unknown("command", asked.command, commands), "problem.command")
-    table = commands[asked.command]
-    if not table.get("cwd"):
-        raise InputError(f"config.toml gives {asked.command!r} no cwd", "problem.command")
-    reading = asked.model_dump(exclude={"command"}, exclude_defaults=True)
-    if asked.timeout and table.get("timeout"):
-        reading["timeout"] = min(asked.timeout, table["timeout"])
-    cwd = (site.home or Path()) / Path(table["cwd"]).expanduser()
-    return Command.parse({**table, **reading, "cwd": str(cwd)})
+    def _response(self, setting: Setting) -> Response:
+        return self._responses[json.dumps(setting, sort_keys=True)]
 
 
 def _located(command: Command) -> Command:
@@ -147,19 +147,6 @@ def _located(command: Command) -> Command:
     if not cwd.is_dir():
         raise InputError(f"there is no folder {cwd}", "problem.cwd")
     return command.model_copy(update={"cwd": str(cwd)})
-
-
-def _check_placeholders(command: Command) -> None:
-    """A command may take its step size from the environment, but `{lr}` is surely a slip."""
-    if command.uses("step_size") or any(VARIABLE in word for word in command.words):
-        return
-    for word in command.words:
-        found = re.fullmatch(r"(?:\S*=)?\{([\w-]+)\}", word)
-        if found and found[1] not in PLACEHOLDERS:
-            message = (
-                f"the command never uses the step size: write {{step_size}} for {{{found[1]}}}"
-            )
-            raise InputError(message, "problem.argv")
 
 
 def _check_program(command: Command) -> None:
@@ -178,7 +165,7 @@ def _check_program(command: Command) -> None:
     raise InputError(f"cannot find a program {program!r} to run{hint}", "problem.argv")
 
 
-def _workspace(command: Command, site: Site) -> Workspace:
+def _workspace(command: Command, names: Sequence[str], site: Site) -> Workspace:
     root = Path(command.cwd or "").resolve()
     if command.in_place:
         return Workspace(root)
@@ -186,7 +173,7 @@ def _workspace(command: Command, site: Site) -> Workspace:
     if not site.cluster and (missing := [path for path in allowed if not path.exists()]):
         raise InputError(f"there is no folder {missing[0]}", "problem.allow_write")
     shared = [*command.link, *(str(path) for path in allowed if path.exists())]
-    words = [*command.words, *command.link, command.edit or ""]
+    words = [*command.words, *command.link, command.edit or "", *names]
     return survey(root, words, shared, filter(None, [_home(site), site.folder]))
 
 

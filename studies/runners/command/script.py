@@ -18,8 +18,9 @@ from halfstep.studies.runners.code import RunOutput
 from halfstep.studies.runners.command.delivery import Delivery
 from halfstep.studies.runners.command.hook.losses import WatchedLosses
 from halfstep.studies.runners.command.hook.watch import Sight, Watch
-from halfstep.studies.runners.command.invocation import PLACEHOLDERS, Invocation
+from halfstep.studies.runners.command.invocation import Invocation
 from halfstep.studies.runners.command.output import LossReader
+from halfstep.studies.runners.command.placeholders import PLACEHOLDERS
 from halfstep.studies.runners.command.protection import UNPROTECTED, Protection
 from halfstep.studies.runners.command.scratch import scratch
 from halfstep.studies.runners.command.workspace import Workspace
@@ -107,6 +108,7 @@ class _Trial:
         step_size = script.delivery.offered(task)
         given = (step_size, task.seed, task.steps, self._trial_dir, device or "")
         values = dict(zip(PLACEHOLDERS, map(str, given), strict=True))
+        values |= script.delivery.texts(task.setting)
         invocation = Invocation(self._command, script.workspace.root, self._cwd, values)
         env = invocation.environment(script.threads)
         script.delivery.deliver(task, self._cwd, env, self._watch)

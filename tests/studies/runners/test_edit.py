@@ -34,7 +34,7 @@ def edit(folder, name, text, key, encoding="utf-8"):
 def test_only_the_rate_changes(tmp_path, name, text, key, encoding):
     found = edit(tmp_path, name, text.replace("RATE", "3e-4"), key, encoding)
     assert found.current == 3e-4
-    assert found.with_rate("0.0024").decode() == text.replace("RATE", "0.0024")
+    assert found.with_value(0.0024) == text.replace("RATE", "0.0024")
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
@@ -47,7 +47,7 @@ def test_the_formats_own_readers_see_the_new_rate_and_all_else_as_it_was(tmp_pat
         ("a.yaml", yaml.safe_dump(before), yaml.safe_load),
         ("a.toml", tomlkit.dumps(before), tomllib.loads),
     ]:
-        edited = load(edit(folder, name, text, "optim.lr").with_rate("1.0e-05").decode())
+        edited = load(edit(folder, name, text, "optim.lr").with_value(1e-5))
         assert edited == after
 
 
@@ -57,7 +57,7 @@ def test_the_formats_own_readers_see_the_new_rate_and_all_else_as_it_was(tmp_pat
         ("a.yaml", "optim: {lr: 1}", "optm.lr", "did you mean 'optim'"),
         ("a.yaml", "optim: {lr: 1}", "optim", "is a mapping"),
         ("a.yaml", "lr: ${base}", "lr", r"is \$\{base\}: name a key"),
-        ("a.yaml", "lr:", "lr", "is empty"),
+        ("a.yaml", "lr:", "lr", "is null"),
         ("a.yaml", "", "lr", "no key 'lr'"),
         ("a.yaml", "lr: [", "lr", "cannot read a.yaml"),
         ("a.toml", "lr = 0", "lr", "a positive number"),
