@@ -9,6 +9,7 @@ from halfstep.service.web.known import known_of, with_running
 from halfstep.studies.report.document import document
 from halfstep.studies.report.overview import Fact, Overview, number
 from halfstep.studies.report.presentation import in_words, read_result, with_figures
+from halfstep.studies.report.settings import described
 from halfstep.studies.report.study_figures import study_figures
 from halfstep.studies.report.trial_table import trial_table
 from halfstep.studies.results import Progress, Trial
@@ -96,5 +97,6 @@ def _so_far(progress: Progress) -> Iterator[Fact]:
 def _under_way(progress: Progress) -> Iterator[Fact]:
     length = f" of {progress.length:,}" if progress.length else ""
     for trial in progress.running[:RUNNING_SHOWN]:
-        detail = f"trial {trial.number}, at step {trial.steps:,}{length}"
+        setting = f"with {described(trial.setting)}; " * bool(trial.setting)
+        detail = f"{setting}trial {trial.number}, at step {trial.steps:,}{length}"
         yield Fact(label="Running", value=number(trial.step_size), detail=detail)

@@ -12,8 +12,9 @@ from halfstep.service.web.known import known_of
 from halfstep.studies.report import drawing as d
 from halfstep.studies.report.cliff import Cliff
 from halfstep.studies.report.overview import Figure, Json, Overview, TextTable, counted, number
-from halfstep.studies.report.scales import Scale, fitted_scale, linear_scale, step_size_scale
-from halfstep.studies.report.study_figures import STAR, against
+from halfstep.studies.report.scales import Scale, step_size_scale
+from halfstep.studies.report.score_axis import ScoreAxis
+from halfstep.studies.report.settings import described
 from halfstep.studies.results import Trial
 from halfstep.studies.spec import Spec
 
@@ -55,7 +56,8 @@ def _answers(jobs: Sequence[Job], cliffs: Sequence[Cliff]) -> TextTable:
         [
             f"{letter}: {job.title}",
             job.state,
-            number(cliff.recommended),
+            number(cliff.recommended)
+            + f" with {described(cliff.setting)}" * bool(cliff.recommended and cliff.setting),
             "–"
             if cliff.at_recommended is None
             else f"{cliff.scoring.name} {number(cliff.at_recommended)}",
@@ -64,7 +66,7 @@ def _answers(jobs: Sequence[Job], cliffs: Sequence[Cliff]) -> TextTable:
         ]
         for letter, job, cliff in zip(LETTERS, jobs, cliffs, strict=False)
     ]
-    columns = ["Job", "State", "Step size", "Score", "Diverges at", "Id"]
+    columns = ["Job", "State", "Learning rate", "Score", "Diverges at", "Id"]
     return TextTable(title="Answers", columns=columns, rows=rows)
 
 
@@ -109,17 +111,17 @@ def _points(cliff: Cliff) -> dict[float, float]:
 
 def _figure(name: str, maximize: bool, cliffs: Mapping[int, Cliff]) -> Figure:
     scores = [score for cliff in cliffs.values() for score in _points(cliff).values()]
-    up = linear_scale(scores) if maximize else fitted_scale(scores)
+    up = ScoreAxis.over(scores, maximize)
     edges = {index: cliff.edge for index, cliff in cliffs.items() if cliff.edge}
     across = step_size_scale([*(x for c in cliffs.values() for x in _points(c)), *edges.values()])
-    data = [trace for index, cliff in cliffs.items() for trace in _traces(index, cliff, up)]
+    data = [trace for index, cliff in cliffs.items() for trace in _traces(index, cliff, up.scale)]
     shapes = [d.upright(x, d.nth_stroke(k) | {"dash": "dot"}) for k, x in edges.items()]
     caption = (
-        f"Each job’s stable trials; {'higher' if maximize else 'lower'} is better. A star is its"
+        f"Each job’s stable trials; {up.better}. A star is its"
         " recommendation, and a dotted line is where it diverges."
     )
-    axes = across.axis(d.STEP_SIZE), up.axis(d.plain(name), 0.08, 0.08)
-    return d.figure(f"scores-{min(cliffs)}", against(name), caption, data, *axes, shapes=shapes)
+    axes = across.axis(d.STEP_SIZE), up.scale.axis(d.plain(name), 0.08, 0.08)
+    return d.figure(f"scores-{min(cliffs)}", d.against(name), caption, data, *axes, shapes=shapes)
 
 
 def _traces(index: int, cliff: Cliff, up: Scale) -> Iterator[Json]:
@@ -127,5 +129,5 @@ def _traces(index: int, cliff: Cliff, up: Scale) -> Iterator[Json]:
     look = {"mode": "lines+markers", "legendgroup": letter}
     yield d.curve(letter, list(points), list(points.values()), up, style, **look)
     if cliff.recommended and cliff.at_recommended is not None:
-        star, y = STAR | {"color": style["color"]}, up.drawn([cliff.at_recommended])
+        star, y = d.STAR | {"color": style["color"]}, up.drawn([cliff.at_recommended])
         yield d.dots(letter, [cliff.recommended], y, star, legendgroup=letter, showlegend=False)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
 from halfstep.studies.report.document import document, markup, words
+from halfstep.studies.report.drawing import plain
 from halfstep.studies.report.overview import Figure, Overview
 from halfstep.studies.report.presentation import in_words, with_figures
 from halfstep.studies.report.trial_table import trial_table
@@ -16,14 +17,15 @@ from halfstep.studies.results import Trial
 if TYPE_CHECKING:
     from halfstep.studies.kinds.jobs import Result
 
-TITLES = {"study": "A step size study", "run": "A run", "compare": "A comparison of optimizers"}
+TITLES = {"study": "A learning rate study", "run": "A run", "compare": "A comparison of optimizers"}
 
 
 def plot(result: "Result", name: str | None = None) -> Any:
     """One of a result's figures, by default the first, as a `plotly.graph_objects.Figure`.
 
-    A study has `edge`, `curves`, `rungs` and `parabola`. A run has `loss`, `paths`, `time` and
-    `step_sizes`, and a comparison also `tuning`. Each is there only where it applies.
+    A study has `edge`, `curves`, `rungs` and `parabola`, and `setting-NAME` for each other setting
+    that it varied. A run has `loss`, `paths`, `time` and `step_sizes`, and a comparison also
+    `tuning`. Each is there only where it applies.
     """
     figures = {figure.name: figure for figure in _overview(result).figures}
     if not figures:
@@ -81,5 +83,6 @@ def _plotly(figure: Figure) -> Any:
     import plotly.graph_objects as go
 
     # The page has the title above the plot, and sets the background and the font's colour.
-    alone = {"title": figure.title, "margin_t": 70, "template": "none", "paper_bgcolor": "white"}
+    title = plain(figure.title, 100)
+    alone = {"title": title, "margin_t": 70, "template": "none", "paper_bgcolor": "white"}
     return go.Figure(figure.data, figure.layout).update_layout(**alone)

@@ -10,6 +10,8 @@ from typing import Any
 
 from halfstep.studies.report.overview import Figure, Json
 from halfstep.studies.report.scales import Scale
+from halfstep.studies.report.scoring import capitalized
+from halfstep.studies.report.settings import Setting, described
 
 BLUE, VERMILION, GREEN, GREY = "#2b7fc9", "#d55e00", "#009e73", "#858d97"
 SERIES = (BLUE, "#e69f00", GREEN, "#cc79a7", VERMILION, "#56b4e9")
@@ -18,7 +20,17 @@ RAMP = ((0x6A, 0x4C, 0xC9), (0x2B, 0x8C, 0xBE), (0x3D, 0xB5, 0x7A), (0xD9, 0xB3,
 """From small step sizes to large ones, ever lighter."""
 GRID = "rgba(133,141,151,0.18)"
 CLEAR = "rgba(0,0,0,0)"
-STEP_SIZE = "step size γ"
+STEP_SIZE = "learning rate γ"
+MARKERS: dict[str | None, Json] = {
+    "pruned": {"color": GREY, "symbol": "circle-open", "size": 6},
+    "stable": {"color": BLUE, "symbol": "circle", "size": 7},
+    "diverged": {"color": VERMILION, "symbol": "x", "size": 9},
+    "failed": {"color": GREY, "symbol": "square", "size": 8},
+    None: {"color": GREY, "symbol": "diamond-open", "size": 9},
+}
+"""By verdict."""
+STAR = {"color": GREEN, "symbol": "star", "size": 18, "line": {"color": "white", "width": 1}}
+RING = {"color": SERIES[1], "symbol": "circle-open", "size": 20, "line": {"width": 2}}
 
 _AXIS = {
     "gridcolor": GRID,
@@ -53,9 +65,19 @@ def figure(
     )
 
 
-def plain(text: str) -> str:
+def plain(text: str, longest: int = 40) -> str:
     """A user's text, short and safe for a label."""
-    return html.escape(text[:40], quote=False)
+    # A hover template would fill in `%{…}`.
+    return html.escape(text[:longest], quote=False).replace("%{", "%&#123;")
+
+
+def setting_lines(setting: Setting) -> list[str]:
+    return [plain(described({name: value})) for name, value in setting.items()]
+
+
+def against(score: str, name: str = "learning rate") -> str:
+    """The title of a figure of that score."""
+    return f"{capitalized(score)} against {name}"
 
 
 def titled(text: str) -> Json:

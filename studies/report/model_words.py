@@ -12,7 +12,7 @@ MOST_ROWS, MOST_COLUMNS = 32, 6
 def model_facts(model: FittedModel | FittedMatrix) -> Iterator[Fact]:
     yield _score("Training loss", model.training)
     if model.held_out:
-        yield _score("Held-out loss", model.held_out)
+        yield _score("Validation loss", model.held_out)
     if isinstance(model, FittedMatrix):
         yield Fact(label="Matrix", value=f"{len(model.rows):,} × {len(model.columns):,}")
         return

@@ -1,5 +1,6 @@
 """A result as it is shown. The terminal, the page, the report and the notebook all render it."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import Field
@@ -45,6 +46,7 @@ class Overview(Record):
     headline: str
     warnings: list[str] = Field([], description="What to know before the answer is used.")
     reason: str = ""
+    line: str = Field("", description="The command to train with.")
     printed: str = Field("", description="What a command that failed printed last.")
     advice: str = Field("", description="What the answer holds for, or what to do next.")
     facts: list[Fact] = Field([])
@@ -62,6 +64,11 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return "–"
     return f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:,.1f} s"
+
+
+def sentences(candidates: Mapping[str, object]) -> str:
+    """Those that hold, as one text."""
+    return " ".join(sentence for sentence, holds in candidates.items() if holds)
 
 
 def counted(count: int, noun: str) -> str:

@@ -134,4 +134,4 @@ def tunings(cliffs: Mapping[str, Cliff]) -> Figure | None:
     caption = "The stable trials that tuned each optimizer. A wide valley forgives a poor guess."
     across = step_size_scale(size for losses in series.values() for size in losses)
     axes = across.axis(d.STEP_SIZE), up.axis("final loss")
-    return d.figure("tuning", "Final loss against step size", caption, data, *axes)
+    return d.figure("tuning", d.against("final loss"), caption, data, *axes)

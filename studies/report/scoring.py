@@ -9,7 +9,14 @@ from halfstep.studies.results import Trial
 PROBES = ("baseline", "check")
 """Trials that test the set-up. Their step sizes are no candidates."""
 
+OWN_NAMES = {"loss": "final loss", "val_loss": "validation loss"}
+
 Curve = list[tuple[int, float]]
+
+
+def capitalized(label: str) -> str:
+    """A name that the code gave its score keeps its spelling."""
+    return label.capitalize() if label in OWN_NAMES.values() else label
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,11 @@ class Scoring:
 
     @property
     def label(self) -> str:
-        return "final loss" if self.name == "loss" else self.name
+        return OWN_NAMES.get(self.name, self.name)
+
+    @property
+    def heading(self) -> str:
+        return capitalized(self.label)
 
     def signed(self, loss: float | None) -> float | None:
         """A stored loss, as the code printed it."""

@@ -8,67 +8,60 @@ from typing import Any
 from halfstep.studies.report import drawing as d
 from halfstep.studies.report.cliff import Cliff
 from halfstep.studies.report.curves_figure import curves_figure
-from halfstep.studies.report.overview import Figure, Json, counted, number
+from halfstep.studies.report.overview import Figure, Json, counted, number, sentences
 from halfstep.studies.report.scales import step_size_scale
+from halfstep.studies.report.setting_figures import setting_figures
+from halfstep.studies.report.settings import described
 from halfstep.studies.results import Trial
 
 COLUMNS, ROWS = 200, 60
 """Trials nearer each other than a cell of this grid are drawn as one."""
-OFF_SCALE = 0.12
-"""How far beyond the scale's bad end lies the row of trials whose score is worse, or missing."""
-MARKERS: dict[str | None, Json] = {
-    "pruned": {"color": d.GREY, "symbol": "circle-open", "size": 6},
-    "stable": {"color": d.BLUE, "symbol": "circle", "size": 7},
-    "diverged": {"color": d.VERMILION, "symbol": "x", "size": 9},
-    "failed": {"color": d.GREY, "symbol": "square", "size": 8},
-    None: {"color": d.GREY, "symbol": "diamond-open", "size": 9},
-}
-STAR = {"color": d.GREEN, "symbol": "star", "size": 18, "line": {"color": "white", "width": 1}}
-RING = {"color": d.SERIES[1], "symbol": "circle-open", "size": 20, "line": {"width": 2}}
+FAINT = {"color": d.GREY, "opacity": 0.5}
 AT_EDGE, AT_HALF = d.stroke(d.VERMILION, width=1.5), d.stroke(d.GREY, "dash", 1.5)
 
 
 def study_figures(known: Mapping[str, Any], trials: list[Trial]) -> list[Figure]:
     """Those that there is something to draw for. `known` is the result, or the progress so far."""
     cliff = Cliff(known, trials)
-    if not cliff.trials:
-        return []
     parabola = known.get("details", {}).get("parabola")
     edge = len(cliff.judged(None)) < len(cliff.trials) and _edge(cliff)
-    found = [edge, curves_figure(cliff), _rungs(cliff), parabola and _parabola(parabola)]
+    found = [
+        edge,
+        *setting_figures(known, cliff),
+        curves_figure(cliff),
+        _rungs(cliff),
+        parabola and _parabola(parabola),
+    ]
     return [figure for figure in found if figure]
 
 
 def _edge(cliff: Cliff) -> Figure:
     data = [_slope(cliff)]
-    for verdict, marker in MARKERS.items():
+    if others := cliff.apart(cliff.others, COLUMNS, ROWS):
+        symbols = [d.MARKERS[trial.verdict]["symbol"] for trial in others]
+        data.append(_marks(cliff, "other settings", others, FAINT | {"symbol": symbols}))
+    for verdict, marker in d.MARKERS.items():
         if trials := cliff.apart(cliff.judged(verdict), COLUMNS, ROWS):
-            x, y = _places(cliff, trials)
-            about = {"text": [_about(cliff, trial) for trial in trials], "hoverinfo": "text"}
-            data.append(d.dots(verdict or "running", x, y, marker, **about))
+            data.append(_marks(cliff, verdict or "running", trials, marker))
     if in_use := [trial for trial in cliff.trials if trial.step_size == cliff.current][:1]:
-        data.append(d.dots("current", *_places(cliff, in_use), RING, hoverinfo="skip"))
+        data.append(d.dots("current", *_places(cliff, in_use), d.RING, hoverinfo="skip"))
     if cliff.recommended and cliff.at_recommended is not None:
-        y = cliff.up.drawn([cliff.at_recommended])
+        y = cliff.up.scale.drawn([cliff.at_recommended])
         about = {"text": [f"recommended: γ = {number(cliff.recommended)}"], "hoverinfo": "text"}
-        data.append(d.dots("recommended", [cliff.recommended], y, STAR, **about))
+        data.append(d.dots("recommended", [cliff.recommended], y, d.STAR, **about))
     shapes, labels = _edge_marks(cliff)
     band, its_label = _off_scale_row(cliff)
     if cliff.start is not None:
-        [start] = cliff.up.drawn([cliff.start])
+        [start] = cliff.up.scale.drawn([cliff.start])
         ends, style = [cliff.across.at(-0.1), cliff.across.at(1.1)], d.stroke(d.GREY, "dot", 1)
         data.append(d.line("start", ends, [start, start], style, hoverinfo="skip"))
     near_the_end = cliff.edge and cliff.across.share(cliff.edge) > 0.85
     x_axis = cliff.across.axis(d.STEP_SIZE, 0.02, 0.1 if near_the_end else 0)
-    name, room = cliff.scoring.label, (0.07, OFF_SCALE + 0.06)
-    y_axis = cliff.up.axis(d.plain(name), *(room[::-1] if cliff.scoring.maximize else room))
+    name = cliff.scoring.label
     marks = {"shapes": shapes + band, "annotations": labels + its_label}
-    return d.figure("edge", against(name), _caption(cliff), data, x_axis, y_axis, **marks)
-
-
-def against(name: str) -> str:
-    """The title of a figure of that score against γ."""
-    return f"{name.replace('final loss', 'Final loss')} against step size"
+    return d.figure(
+        "edge", d.against(name), _caption(cliff), data, x_axis, cliff.up.axis(name), **marks
+    )
 
 
 def _slope(cliff: Cliff) -> Json:
@@ -80,9 +73,12 @@ def _slope(cliff: Cliff) -> Json:
 
 
 def _places(cliff: Cliff, trials: list[Trial]) -> tuple[list[float], list[float]]:
-    beyond = -OFF_SCALE if cliff.scoring.maximize else 1 + OFF_SCALE
-    heights = [beyond if height is None else height for height in map(cliff.height, trials)]
-    return [trial.step_size for trial in trials], list(map(cliff.up.at, heights))
+    return [t.step_size for t in trials], [cliff.up.place(cliff.score(t)) for t in trials]
+
+
+def _marks(cliff: Cliff, name: str, trials: list[Trial], marker: Json) -> Json:
+    about = {"text": [_about(cliff, trial) for trial in trials], "hoverinfo": "text"}
+    return d.dots(name, *_places(cliff, trials), marker, **about)
 
 
 def _about(cliff: Cliff, trial: Trial) -> str:
@@ -90,7 +86,9 @@ def _about(cliff: Cliff, trial: Trial) -> str:
     score = f"no finite {name}" if value is None else f"{name} {value:.6g}"
     ending = f"{score} after {counted(trial.steps, 'step')}<br>" if trial.verdict else ""
     verdict = f"trial {trial.number}, {trial.verdict or 'running'}"
-    return f"γ = {trial.step_size:.6g}<br>{ending}{verdict}"
+    return "<br>".join(
+        [f"γ = {trial.step_size:.6g}", *d.setting_lines(trial.setting), ending + verdict]
+    )
 
 
 def _edge_marks(cliff: Cliff) -> tuple[list[Json], list[Json]]:
@@ -101,42 +99,41 @@ def _edge_marks(cliff: Cliff) -> tuple[list[Json], list[Json]]:
     if not (cliff.edge and cliff.half):
         return [region], []
     labels = [
-        d.label("γ<sub>div</sub>", math.log10(cliff.edge), "right"),
-        d.label("γ<sub>div</sub>/2", math.log10(cliff.half), "left"),
+        d.label("diverges", math.log10(cliff.edge), "right"),
+        d.label("half of that", math.log10(cliff.half), "left"),
     ]
     return [region, d.upright(cliff.edge, AT_EDGE), d.upright(cliff.half, AT_HALF)], labels
 
 
 def _off_scale_row(cliff: Cliff) -> tuple[list[Json], list[Json]]:
     """A band behind the trials that are off the scale, and its label if they leave room."""
-    beyond = [trial.step_size for trial in cliff.trials if cliff.height(trial) is None]
+    beyond = [t.step_size for t in (*cliff.trials, *cliff.others) if cliff.height(t) is None]
     if not beyond:
         return [], []
-    on_paper = {"xref": "paper", "yref": "paper"}
-    y0, y, y1 = (0, 0.048, 0.095) if cliff.scoring.maximize else (0.905, 0.952, 1)
-    band = {"type": "rect", "x0": 0, "x1": 1, "y0": y0, "y1": y1, "layer": "below", **on_paper}
-    look = {"fillcolor": d.GRID, "line": {"width": 0}}
-    label = d.label("off the scale", 0.005, "right") | {"y": y, "yanchor": "middle", **on_paper}
-    return [band | look], [label] if cliff.across.share(beyond[0]) > 0.3 else []
+    band, label = cliff.up.row()
+    return [band], [label] if cliff.across.share(min(beyond)) > 0.3 else []
 
 
 def _caption(cliff: Cliff) -> str:
-    low, edge, scoring = cliff.up.low, cliff.edge, cliff.scoring
-    further = sum(trial.step_size > cliff.across.high for trial in cliff.trials)
-    values = [value for value in map(scoring.value, cliff.trials) if value is not None]
-    sentences = {
-        f"Each mark is a trial; {'higher' if scoring.maximize else 'lower'} is better.": True,
-        f"Training diverges from γ = {number(edge)}, where the shade begins.": edge,
-        f"{counted(further, 'more trial')} diverged further right.": further,
-        f"Trials in the grey row diverged, or have no {scoring.name} on this scale.": None
-        in map(cliff.height, cliff.trials),
-        "A cross on the scale blew up on the way, or collapsed.": any(
-            cliff.height(trial) is not None for trial in cliff.judged("diverged")
-        ),
-        f"Values below {low:.2g} are drawn at that height.": not scoring.maximize
-        and min(values, default=low) < low,
-    }
-    return " ".join(sentence for sentence, holds in sentences.items() if holds)
+    low, edge, scoring = cliff.up.scale.low, cliff.edge, cliff.scoring
+    every = [*cliff.trials, *cliff.others]
+    further = sum(trial.step_size > cliff.across.high for trial in every)
+    values = [value for value in map(scoring.value, every) if value is not None]
+    return sentences(
+        {
+            f"Each mark is a trial; {cliff.up.better}.": True,
+            f"The coloured marks and the edge hold for {described(cliff.setting)}.": cliff.setting,
+            f"Training diverges from γ = {number(edge)}, where the shade begins.": edge,
+            f"{counted(further, 'more trial')} diverged further right.": further,
+            f"Trials in the grey row diverged, or have no {scoring.label} on this scale.": None
+            in map(cliff.height, every),
+            "A cross on the scale blew up on the way, or collapsed.": any(
+                cliff.height(trial) is not None for trial in cliff.judged("diverged")
+            ),
+            f"Values below {low:.2g} are drawn at that height.": not scoring.maximize
+            and min(values, default=low) < low,
+        }
+    )
 
 
 def _rungs(cliff: Cliff) -> Figure | None:
@@ -161,7 +158,7 @@ def _rungs(cliff: Cliff) -> Figure | None:
             places[trial.verdict if trial.rung == rung else "went on"].append(
                 (trial.step_size, row)
             )
-    markers = {"went on": {"color": d.GREEN, "symbol": "triangle-down", "size": 8}, **MARKERS}
+    markers = {"went on": {"color": d.GREEN, "symbol": "triangle-down", "size": 8}, **d.MARKERS}
     data = [
         d.dots(fate or "running", [x for x, _ in points], [y for _, y in points], marker)
         | {"hoverinfo": "x+name"}

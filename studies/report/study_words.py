@@ -1,10 +1,16 @@
 """A study's result in words."""
 
-import json
 from collections.abc import Iterator
-from typing import Any
 
-from halfstep.studies.report.overview import Fact, Overview, TextTable, counted, number
+from halfstep.studies.report.overview import Fact, Overview, counted, number
+from halfstep.studies.report.setting_words import (
+    gain,
+    keys_to_set,
+    ranking,
+    values_to_use,
+    what_mattered,
+)
+from halfstep.studies.report.settings import described
 from halfstep.studies.results import StudyResult
 
 NO_ANSWER = {
@@ -12,7 +18,7 @@ NO_ANSWER = {
     "no_progress": "No step size made progress",
 }
 WHAT_NEXT = {
-    "all_diverged": "Allow smaller step sizes, or check the start point and the scale of the data.",
+    "all_diverged": "Allow smaller learning rates, or check the start point and the data's scale.",
     "no_progress": "Try another start point, or more steps.",
 }
 EDGE_LABELS = {
@@ -22,26 +28,34 @@ EDGE_LABELS = {
     None: "Diverges at",
 }
 WORTH_A_RANGE = 1.2
-BRIEF_SETTINGS = 5
 
 
 def study_words(result: StudyResult) -> Overview:
-    settings = result.details.get("settings")
+    answered = result.recommended or _needs_no_rate(result)
     return Overview(
-        tone="good" if result.recommended else "bad",
+        tone="good" if answered else "bad",
         headline=_headline(result),
         reason=result.reason,
-        advice=_advice(result),
+        line=(answered and result.details.get("line")) or "",
+        advice=result.holds_for if answered else _what_next(result),
         facts=list(_facts(result)),
         notes=result.notes,
-        tables=[_settings(settings)] if settings else [],
+        tables=[*keys_to_set(result), *ranking(result)],
     )
+
+
+def _needs_no_rate(result: StudyResult) -> bool:
+    """Whether a setting is the whole answer, as with an optimizer that finds its own steps."""
+    scored = result.loss.at_recommended is not None
+    return scored and not result.recommended and bool(result.details.get("setting"))
 
 
 def _headline(result: StudyResult) -> str:
     if result.recommended:
         caveat = ", though failed runs cut the search short" * (result.ended_by == "failures")
         return f"Use step size {number(result.recommended)}{caveat}"
+    if _needs_no_rate(result):
+        return f"Use {described(result.details['setting'])}"
     if result.ended_by == "failures":
         return "Failed runs cut the search short, with no answer"
     if not result.complete:
@@ -49,17 +63,19 @@ def _headline(result: StudyResult) -> str:
     return NO_ANSWER.get(result.outcome, "No step size can be recommended")
 
 
-def _advice(result: StudyResult) -> str:
-    if result.recommended:
-        return result.holds_for
+def _what_next(result: StudyResult) -> str:
     return WHAT_NEXT.get(result.outcome, "") if result.complete else ""
 
 
 def _facts(result: StudyResult) -> Iterator[Fact]:
     if result.recommended:
-        yield Fact(label="Recommended", value=number(result.recommended), detail=_score(result))
+        yield Fact(label="Learning rate", value=number(result.recommended), detail=_score(result))
+    if result.recommended or _needs_no_rate(result):
+        yield from values_to_use(result)
+        yield from gain(result)
+    yield from what_mattered(result)
     if result.current:
-        yield Fact(label="Current", value=number(result.current.step_size), detail=_gain(result))
+        yield Fact(label="Current", value=number(result.current.step_size), detail=_change(result))
     if result.good_range and result.good_range[1] >= WORTH_A_RANGE * result.good_range[0]:
         yield Fact(label="About as good", value=" to ".join(map(number, result.good_range)))
     if result.best_measured:
@@ -82,7 +98,7 @@ def _score(result: StudyResult) -> str:
     return f"{score.name} {start}{number(score.at_recommended)}{spread}"
 
 
-def _gain(result: StudyResult) -> str:
+def _change(result: StudyResult) -> str:
     current, score = result.current, result.score
     assert current is not None
     if current.verdict != "stable" or current.score is None or score is None:
@@ -108,20 +124,3 @@ def _edge(result: StudyResult) -> Iterator[Fact]:
         yield Fact(label=label, value=number(edge), detail=detail)
     elif result.outcome == "no_edge":
         yield Fact(label="Edge", value="none found", detail=f"stable up to {number(stable)}")
-
-
-def _settings(ranking: list[dict[str, Any]]) -> TextTable:
-    columns = {"recommended": "Step size", "gamma_div": "Diverges at", "loss": "Training loss"}
-    if any(row["held_out_loss"] is not None for row in ranking):
-        columns["held_out_loss"] = "Held-out loss"
-    rows = [
-        [*map(_shown, row["setting"].values()), *(number(row[key]) for key in columns)]
-        for row in ranking
-    ]
-    heads = [*ranking[0]["setting"], *columns.values()]
-    title = "Settings, the best first"
-    return TextTable(title=title, columns=heads, rows=rows, brief_rows=BRIEF_SETTINGS)
-
-
-def _shown(value: object) -> str:
-    return number(value) if isinstance(value, float) else json.dumps(value).strip('"')

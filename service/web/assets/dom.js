@@ -103,6 +103,11 @@ export function copyButton(source) {
   return button;
 }
 
+export function codeBlock(text) {
+  const code = h("pre", {}, text);
+  return h("div", { class: "code" }, code, copyButton(code));
+}
+
 export function heading(title, about, ...actions) {
   document.title = `${title} · halfstep`;
   const words = h("div", {}, h("h1", {}, title), muted(about));

@@ -1,6 +1,6 @@
 // Shows an overview from the server: the answer, its tables and its figures.
 
-import { card, fill, h, muted, refill, table, warning } from "./dom.js";
+import { card, codeBlock, fill, h, muted, refill, table, warning } from "./dom.js";
 import { draw } from "./report/draw.js";
 
 let loading;
@@ -26,12 +26,13 @@ export function overviewPanel(signal, ...extras) {
   signal.addEventListener("abort", () => frames.forEach(({ plot }) => window.Plotly?.purge(plot)));
 
   async function show(overview) {
-    const { tone, headline, warnings, reason, printed, advice, facts, notes } = overview;
+    const { tone, headline, warnings, reason, line, printed, advice, facts, notes } = overview;
     Object.assign(answer, { hidden: false, className: `card answer ${tone}` });
-    refill(lead, [headline, warnings, reason, printed, advice], () => [
+    refill(lead, [headline, warnings, reason, line, printed, advice], () => [
       h("h2", {}, headline),
       warnings.map((text) => warning(text)),
       h("p", { class: "reason" }, reason),
+      line && codeBlock(line),
       h("pre", {}, printed),
       muted(advice),
     ]);

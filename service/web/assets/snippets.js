@@ -105,11 +105,6 @@ export const workerSnippet = (id) =>
 export const recommendationSnippet = (name) =>
   withClient("", `step_size = client.schedules.recommendation("${name}").recommended`);
 
-export function codeBlock(text) {
-  const code = h("pre", {}, text);
-  return h("div", { class: "code" }, code, copyButton(code));
-}
-
 const WRITERS = { "Command line": commandLine, curl, Python: python };
 
 /** An element, and `show` to put a request in it. */

@@ -85,7 +85,7 @@ export function backingOf({ result }) {
   const { name, at_recommended } = result.score ?? { name: "loss", ...result.loss };
   const parts = [
     result.recommended && `${name} ${number(at_recommended)}`,
-    result.gamma_div && `edge ${number(result.gamma_div)}`,
+    result.gamma_div && `diverges at ${number(result.gamma_div)}`,
     result.winners?.length > 1 && "a tie",
     result.complete === false && "ended early",
   ];

@@ -36,8 +36,8 @@ def test_every_setting_in_the_catalog_has_a_field(page, site):
     for radio, part, family in [
         ("Data file", "problem", "problems"),
         ("Test problem", "problem", "problems"),
-        ("The step size", "search", "searches"),
-        ("The step size", "constraint", "constraints"),
+        ("The learning rate", "search", "searches"),
+        ("The learning rate", "constraint", "constraints"),
         ("How one run goes", "optimizer", "optimizers"),
     ]:
         page.get_by_role("radio", name=radio).check()
@@ -214,7 +214,7 @@ def test_an_awkward_file_is_corrected_once_and_for_all(page, site):
 
     page.goto(f"{site.url}/#/datasets/awkward")
     expect(roles).to_have_text(["target", "left out", "used", "used"])
-    page.get_by_role("link", name="Find a step size").click()
+    page.get_by_role("link", name="Find a learning rate").click()
     expect(page.get_by_label("Skip rows")).to_have_value("230")
     expect(roles).to_have_text(["target", "left out", "used", "used"])
     assert len(take_refusals(page)) == 1
@@ -248,7 +248,7 @@ def test_your_code_leads_with_its_command_and_an_expired_sign_in_keeps_the_form(
     expect(page.locator(".snippets pre")).to_contain_text('.result["best"])')
     page.get_by_role("radio", name="Your code").check()
     expect(page.locator("form .code")).to_have_text("halfstep tune -- python train.pyCopy")
-    page.get_by_label("Current step size").fill("3e-4")
+    page.get_by_label("Current learning rate").fill("3e-4")
     page.get_by_label("Max runs").fill("6")
     page.get_by_label("Thorough").select_option("yes")
     page.context.clear_cookies()

@@ -30,7 +30,7 @@ def test_from_the_printed_link_to_an_upload_an_answer_and_the_dashboard(page, si
     upload(page, "my prices.csv", "\n".join(["price;size;age", *lines]))
     expect(page.get_by_role("cell", name=str(rows[0, 0]), exact=True)).to_be_visible()
     page.get_by_label("Target").select_option("price")
-    click(page, "Find the step size")
+    click(page, "Find the learning rate")
 
     job = shown_job(page, site)
     features = np.column_stack([rows[:, 1:], np.ones(len(rows))])
@@ -62,7 +62,7 @@ def test_a_dropped_file_gets_a_fitting_model_and_replaces_no_dataset(page, site)
 def test_a_live_study_is_drawn_as_it_goes_then_cancelled_and_run_again(page, site):
     page.get_by_role("radio", name="Your code").check()
     page.get_by_label("How it runs").select_option("external")
-    click(page, "Find the step size")
+    click(page, "Find the learning rate")
     expect(page.get_by_text("client.work(")).to_be_visible()
     job_id, jobs = page.url.rpartition("/")[2], site.client.jobs
     for _ in range(4):
@@ -80,7 +80,7 @@ def test_a_live_study_is_drawn_as_it_goes_then_cancelled_and_run_again(page, sit
 
 def test_a_job_at_work_is_cancelled_and_deleted(page, site):
     page.get_by_label("Steps").fill("100000000")
-    click(page, "Find the step size")
+    click(page, "Find the learning rate")
     expect(page.get_by_role("heading", name="Measuring")).to_be_visible()
     click(page, "Cancel")
     job = shown_job(page, site)
@@ -112,7 +112,7 @@ def test_a_schedule_is_saved_run_paused_and_edited(page, site):
     click(page, "Edit", "link")
     page.get_by_label("When").fill("@weekly")
     click(page, "New", "link")
-    expect(page.get_by_role("button", name="Find the step size")).to_be_visible()
+    expect(page.get_by_role("button", name="Find the learning rate")).to_be_visible()
     page.go_back()
     expect(page.get_by_label("When")).to_have_value("30 2 29 2 *")
     page.get_by_label("When").fill("@yearly")
@@ -157,7 +157,7 @@ def test_jobs_are_told_apart_renamed_compared_and_deleted_together(page, site):
     click(page, "Jobs", "link")
     page.get_by_label("Name, script or dataset").fill("7*x1")
     rows = page.locator("tbody tr")
-    expect(rows).to_contain_text(["60 steps", "momentum · 50 steps · seed 4", "edge 0.14"])
+    expect(rows).to_contain_text(["60 steps", "momentum · 50 steps · seed 4", "diverges at 0.14"])
     rows.first.get_by_role("link").click()
     page.once("dialog", lambda dialog: dialog.accept("Längere"))
     click(page, "Rename")
@@ -225,7 +225,7 @@ def test_users_names_stay_text_in_the_page_and_the_report(page, site, browser, t
     upload(page, "<b>.csv", "\n".join([f"{SCRIPT},b,=1+1", *lines]))
     expect(page.get_by_role("columnheader").first).to_contain_text(SCRIPT)
     page.get_by_label("Name", exact=True).fill(SCRIPT)
-    click(page, "Find the step size")
+    click(page, "Find the learning rate")
     expect(page.get_by_role("heading", level=1)).to_have_text(SCRIPT)
     expect(page.locator(".notes")).to_contain_text(["<script>alert(1)"])
     expect(page.locator(".notes")).to_contain_text(["=1+1"])

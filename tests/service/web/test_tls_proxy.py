@@ -66,7 +66,7 @@ def test_the_link_and_the_token_sign_in_behind_a_tls_proxy(browser, site, tmp_pa
         page.get_by_label("Token").fill(site.token)
         page.keyboard.press("Enter")
         page.get_by_label("Steps").fill("20")
-        page.get_by_role("button", name="Find the step size").click()
+        page.get_by_role("button", name="Find the learning rate").click()
         assert shown_job(page, site).state == "succeeded"
         take_refusals(page)
         assert (page.errors, page.strays) == ([], [])

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from halfstep.studies import InputError, tune
 from halfstep.studies.report import drawing, plot
+from halfstep.studies.report.drawing import MARKERS
 from halfstep.studies.report.scales import fitted_scale
-from halfstep.studies.report.study_figures import MARKERS, study_figures
+from halfstep.studies.report.study_figures import study_figures
 from halfstep.studies.report.terminal import chart
 from halfstep.studies.results import Trial
 

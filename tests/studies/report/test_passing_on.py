@@ -15,6 +15,7 @@ from halfstep.studies.report.overview import Fact, Overview, TextTable
 from halfstep.studies.report.spreadsheet import trials_csv
 from halfstep.studies.report.trial_table import trial_table
 from halfstep.studies.results import Trial
+from halfstep.studies.storage.stopped import STOPPED
 
 PIECES = ["<script>", "</script>", "<!--", '"', "'", "&lt;", "=1+1", "@", "-", "+", ";", ",", " "]
 HOSTILE = st.lists(st.sampled_from([*PIECES, "\t", "\n", "γ", "a"]), min_size=1).map("".join)
@@ -35,6 +36,7 @@ class Parsed(HTMLParser):
 
 def failed(text):
     numbers = {"number": 0, "step_size": 0.1 + 0.2, "seed": 0, "loss": -1.5, "steps": 1}
+    numbers["setting"] = {text: text, "layers": [text]}
     return Trial(study=text, message=text, purpose="search", verdict="failed", curve=[], **numbers)
 
 
@@ -67,6 +69,12 @@ def test_no_cell_is_a_formula_and_numbers_are_exact(text):
             cell for row in csv.reader(io.StringIO(written), delimiter=delimiter) for cell in row
         ]
         assert not [cell for cell in cells if cell.startswith(tuple("=+-@")) and cell != "-1.5"]
+
+
+def test_a_trial_that_its_job_left_unfinished_is_stopped_in_the_table_and_the_csv():
+    [row] = csv.DictReader(io.StringIO(trials_csv({}, [failed(STOPPED)])))
+    assert row["verdict"] == "stopped"
+    assert "stopped" in trial_table({}, [failed(STOPPED)]).rows[0]
 
 
 def test_a_reports_words_need_no_script(study, tmp_path):

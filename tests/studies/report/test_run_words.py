@@ -23,7 +23,7 @@ def test_a_lasso_shows_its_weights_by_name_its_zeros_and_its_held_out_score(tmp_
     ]
     assert facts(words)["Weights"] == "3 2 exactly 0"
     held = f"{model.held_out.loss:.6g} accuracy {model.held_out.accuracy:.1%} on 20 rows"
-    assert facts(words)["Held-out loss"] == held
+    assert facts(words)["Validation loss"] == held
 
 
 def test_a_large_matrix_shows_its_first_labels_and_counts_the_rest(tmp_path):

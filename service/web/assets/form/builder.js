@@ -8,7 +8,8 @@ const LABELS = {
   x0: "Start point",
   f_star: "Least loss f*",
   expression: "Formula",
-  current: "Current step size",
+  current: "Current learning rate",
+  step_size: "Learning rate",
 };
 
 /** One drawing of the form. Only the controls that it made count towards the spec. */

@@ -1,7 +1,6 @@
 // The first half of the form: what to train.
 
-import { h, muted } from "../dom.js";
-import { codeBlock } from "../snippets.js";
+import { codeBlock, h, muted } from "../dom.js";
 import { fields, folded } from "./builder.js";
 import { sourceOf } from "./draft.js";
 import { choices, field, select } from "./fields.js";

@@ -30,7 +30,7 @@ export function lastSection(draft) {
     h(
       "button",
       { class: "primary" },
-      repeats(draft) ? "Save the schedule" : (verb ?? "Find the step size"),
+      repeats(draft) ? "Save the schedule" : (verb ?? "Find the learning rate"),
     ),
   ];
 }

@@ -5,9 +5,9 @@ import { fields, folded } from "./builder.js";
 import { choices } from "./fields.js";
 
 const KINDS = [
-  ["study", "The step size", "Find the edge, and the best γ below it"],
+  ["study", "The learning rate", "The best one that is safely stable"],
   ["compare", "The best optimizer", "Tune several, and rank them"],
-  ["run", "How one run goes", "At a step size that you give"],
+  ["run", "How one run goes", "At a learning rate that you give"],
 ];
 const integer = (description, more) => ({ type: "integer", description, ...more });
 const SCHEMAS = {

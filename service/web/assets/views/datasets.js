@@ -56,7 +56,7 @@ export async function datasetView(root, { name, signal }) {
     ];
     const about = [`Version ${version} · ${bytes(size)} · `, time(created_at)];
     const actions = [
-      link(`#/?dataset=${name}`, "Find a step size", { class: "button primary" }),
+      link(`#/?dataset=${name}`, "Find a learning rate", { class: "button primary" }),
       link(`#/jobs?dataset=${name}`, "Its jobs", { class: "button" }),
       action("Delete", errors, remove),
     ];

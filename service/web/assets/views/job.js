@@ -1,9 +1,9 @@
 // One job, live until it ends.
 
 import { API, get, newKey, pause, send, submit } from "../api.js";
-import { action, alertLine, fill, go, h, heading, link, refill } from "../dom.js";
+import { action, alertLine, codeBlock, fill, go, h, heading, link, refill } from "../dom.js";
 import { overviewPanel } from "../overview.js";
-import { codeBlock, snippetPanel, workerSnippet } from "../snippets.js";
+import { snippetPanel, workerSnippet } from "../snippets.js";
 import { withoutDefaults } from "../specs.js";
 import { aboutOf, time, titleOf } from "../words.js";
 import { lastList } from "./jobs.js";

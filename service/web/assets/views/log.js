@@ -27,7 +27,7 @@ export async function showLog(parent, job, { number, stepSize }, signal) {
   }
 
   await load();
-  const title = `Trial ${number}, at γ = ${stepSize}`;
+  const title = `Trial ${number}, at learning rate ${stepSize}`;
   const file = { class: "button", download: `${job.id}-trial-${number}.log` };
   const buttons = [
     link(`${API}${path}?tail=${ALL_BYTES}`, "Download", file),

@@ -2,9 +2,9 @@
 
 import { get, keepUp, send } from "../api.js";
 import { action, alertLine, card, empty, fill, go, h, heading, link } from "../dom.js";
-import { refill, warning } from "../dom.js";
+import { codeBlock, refill, warning } from "../dom.js";
 import { overviewPanel } from "../overview.js";
-import { codeBlock, recommendationSnippet } from "../snippets.js";
+import { recommendationSnippet } from "../snippets.js";
 import { badge, number, time } from "../words.js";
 import { jobTable } from "./jobs.js";
 import { namedList } from "./named-list.js";
@@ -31,7 +31,7 @@ const cellsOf = (schedule) => [
 export async function scheduleList(root, { signal }) {
   const nothing = ["No schedules yet. ", link("#/?repeat", "Set up a study that repeats"), "."];
   const list = namedList("Schedules", COLUMNS, cellsOf, nothing);
-  const about = "Studies that repeat, so that the step size keeps up with the data.";
+  const about = "Studies that repeat, so that the learning rate keeps up with the data.";
   const start = link("#/?repeat", "New schedule", { class: "button primary" });
   fill(root, heading("Schedules", about, start), card("", list.element));
   await keepUp(signal, async () => list.show(await get("/schedules", signal)));

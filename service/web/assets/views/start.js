@@ -12,7 +12,8 @@ import { STEERING, trainingSection } from "../form/training.js";
 import { snippetPanel } from "../snippets.js";
 
 const ABOUT =
-  "halfstep finds the step size at which training diverges, then measures the best one below it.";
+  "halfstep finds the learning rate (step size γ) at which training diverges," +
+  " then measures the best one below it.";
 const TYPING_MS = 500;
 
 export async function startView(root, { query, signal }) {
@@ -82,7 +83,7 @@ export async function startView(root, { query, signal }) {
   const onsubmit = guarded(start, (error) => showFaults(form, error));
   const form = h("form", { novalidate: true, oninput, onsubmit });
   const aside = card("The same request, to copy", snippets.element);
-  const title = draft.editing ? `Edit the schedule ${draft.editing}` : "Which step size?";
+  const title = draft.editing ? `Edit the schedule ${draft.editing}` : "Which learning rate?";
   fill(root, heading(title, ABOUT), h("div", { class: "start" }, form, aside));
   query.has("dataset") ? data.choose(query.get("dataset")) : redraw();
 }

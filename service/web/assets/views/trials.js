@@ -24,12 +24,12 @@ export function trialPanel(job, signal) {
 
   function listing({ columns, rows, numbers, total }) {
     const turn = (text, by) => action(text, errors, () => ((offset += by), refresh()));
-    const cells = rows.map(([trial, stepSize, verdict, ...rest], index) => [
-      [trial, " ", hasLogs && logButton(numbers[index], stepSize)],
-      stepSize,
-      badge(verdict),
-      ...rest,
-    ]);
+    const verdict = columns.lastIndexOf("Verdict");
+    const cells = rows.map((row, index) =>
+      row
+        .with(0, [row[0], " ", hasLogs && logButton(numbers[index], row[1])])
+        .with(verdict, badge(row[verdict])),
+    );
     return [
       table("Trials", columns, cells),
       h(

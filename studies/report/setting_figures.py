@@ -1,0 +1,154 @@
+"""The score against each setting that was varied beside the step size."""
+
+import json
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from halfstep.studies.report import drawing as d
+from halfstep.studies.report.cliff import Cliff
+from halfstep.studies.report.overview import Figure, Json, number, sentences
+from halfstep.studies.report.scales import linear_scale, step_size_scale
+from halfstep.studies.report.score_axis import ScoreAxis
+from halfstep.studies.report.settings import Setting, names_in, winner_of, written
+
+RANKS = ("stable", "pruned", "diverged", "failed", None)
+FEW_VALUES = 6
+FAR_BEHIND = 5
+"""A score this many times further from the best than the median is would flatten the rest."""
+
+
+class Tried(NamedTuple):
+    """A setting, and its best run."""
+
+    setting: Setting
+    verdict: str | None
+    score: float | None
+    step_size: float | None
+
+
+def setting_figures(known: Mapping[str, Any], cliff: Cliff) -> list[Figure]:
+    """A figure for each name, those that mattered most first."""
+    details = known.get("details", {})
+    if rows := details.get("settings"):
+        name, maximize, tried = _of_rows(rows)
+    else:
+        name, maximize, tried = cliff.scoring.label, cliff.scoring.maximize, _of_trials(cliff)
+    if len(tried) < 2:
+        return []
+    up, shares = _up(tried, maximize, winner_of(known)), details.get("importances") or {}
+    names = sorted(names_in(each.setting for each in tried), key=lambda key: -shares.get(key, 0))
+    return [_figure(known, key, tried, name, up) for key in names]
+
+
+def _of_rows(rows: Sequence[Mapping[str, Any]]) -> tuple[str, bool, list[Tried]]:
+    held_out = any(row["held_out_loss"] is not None for row in rows)
+    scores = [row["held_out_loss" if held_out else "loss"] for row in rows]
+    tried = [
+        Tried(row["setting"], "diverged" if score is None else "stable", score, row["recommended"])
+        for row, score in zip(rows, scores, strict=True)
+    ]
+    return "validation loss" if held_out else "final loss", False, tried
+
+
+def _of_trials(cliff: Cliff) -> list[Tried]:
+    """The first seed's runs, so that the marks compare."""
+    sign = -1 if cliff.scoring.maximize else 1
+    runs = [
+        Tried(trial.setting, trial.verdict, cliff.score(trial), trial.step_size)
+        for trial in (*cliff.trials, *cliff.others)
+        if trial.setting and trial.purpose != "confirm"
+    ]
+
+    def rank(run: Tried) -> tuple[bool, int, float]:
+        chosen = run.setting == cliff.setting and run.step_size == cliff.recommended
+        return not chosen, RANKS.index(run.verdict), sign * (run.score or 0)
+
+    best: dict[str, Tried] = {}
+    for run in sorted(runs, key=rank):
+        best.setdefault(json.dumps(run.setting, sort_keys=True), run)
+    return list(best.values())
+
+
+def _up(tried: list[Tried], maximize: bool, winner: Setting) -> ScoreAxis:
+    scored = [(each, each.score) for each in tried if each.score is not None]
+    scores = [score for each, score in scored if each.verdict != "diverged"] or [0.0]
+    whole = ScoreAxis.over(scores, maximize)
+    if whole.scale.log or len(scores) < FAR_BEHIND:
+        return whole
+    best = max(scores) if maximize else min(scores)
+    reach = FAR_BEHIND * abs(statistics.median(scores) - best) or float("inf")
+    near = [score for score in scores if abs(score - best) <= reach]
+    return ScoreAxis.over(near + [s for each, s in scored if each.setting == winner], maximize)
+
+
+def _figure(
+    known: Mapping[str, Any], name: str, every: list[Tried], score: str, up: ScoreAxis
+) -> Figure:
+    details, tried = known.get("details", {}), [each for each in every if name in each.setting]
+    values = [each.setting[name] for each in tried]
+    places, across = _across(name, values, known.get("space", {}).get(name))
+    start = (details.get("rate_alone") or {}).get("setting")
+    groups = [
+        (verdict or "running", marker, [each.verdict == verdict for each in tried])
+        for verdict, marker in d.MARKERS.items()
+    ]
+    groups.append(("start", d.RING, [each.setting == start for each in tried]))
+    won = [each.setting == winner_of(known) and each.verdict == "stable" for each in tried]
+    data = []
+    for label, marker, members in [*groups, ("recommended", d.STAR, won)]:
+        if chosen := [index for index, member in enumerate(members) if member]:
+            x, y = [places[k] for k in chosen], [up.place(tried[k].score) for k in chosen]
+            about = ["<br>".join(_about(tried[k], score)) for k in chosen]
+            data.append(d.dots(label, x, y, marker, text=about, hoverinfo="text"))
+    beyond = any(up.height(each.score) is None for each in tried)
+    share = (details.get("importances") or {}).get(name)
+    caption = sentences(
+        {
+            f"Each mark is one combination of the settings, at its best run; {up.better}.": True,
+            f"This one explains about {share or 0:.0%} of the differences.": share is not None,
+            "Pruned runs were stopped early, and show their score so far.": any(
+                each.verdict == "pruned" for each in tried
+            ),
+            "The grey row holds those with no score on this scale.": beyond,
+        }
+    )
+    title, shapes = d.against(score, written(name)), [up.row()[0]] * beyond
+    return d.figure(f"setting-{name}", title, caption, data, across, up.axis(score), shapes=shapes)
+
+
+def _about(tried: Tried, score: str) -> Iterator[str]:
+    yield from d.setting_lines(tried.setting)
+    if tried.step_size:
+        yield f"γ = {number(tried.step_size)}"
+    if tried.score is not None:
+        yield f"{d.plain(score)} {tried.score:.6g}"
+
+
+def _across(name: str, values: list[Any], allowed: Json | None) -> tuple[list[float], Json]:
+    """Each value's place, and the axis. Only a job has the spec's range, `allowed`."""
+    title, texts = d.plain(written(name)), [json.dumps(value) for value in values]
+    numeric = all(type(value) in (int, float) for value in values)
+    listed = allowed["values"] if allowed else len(set(texts)) <= FEW_VALUES
+    if listed or not numeric:
+        distinct = dict(zip(texts, values, strict=True))
+        order = sorted(distinct, key=distinct.__getitem__ if numeric else None)
+        labels = [d.plain(written(distinct[text])) for text in order]
+        ticks = {"tickvals": list(range(len(order))), "ticktext": labels}
+        axis = d.titled(title) | ticks | {"range": [-0.5, len(order) - 0.5]}
+        return list(map(order.index, texts)), axis
+    ends = [*values, *([allowed["low"], allowed["high"]] if allowed else [])]
+    log = min(ends) > 0 and (allowed["log"] if allowed else _spread_by_factors(values))
+    return values, (step_size_scale(ends) if log else linear_scale(ends)).axis(title)
+
+
+def _spread_by_factors(values: list[float]) -> bool:
+    """Whether a log axis spreads the values more evenly than a linear one."""
+    log, linear = (
+        sum(
+            abs(scale.share(value) - k / (len(values) - 1))
+            for k, value in enumerate(sorted(values))
+        )
+        for scale in (step_size_scale(values), linear_scale(values))
+    )
+    return max(values) > 10 * min(values) and log < linear
