@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from halfstep.optimizers.errors import InputError
@@ -12,6 +13,7 @@ from halfstep.studies.runners.pytorch.settings import Loop
 from halfstep.studies.spec import PythonSpec, Spec
 
 if TYPE_CHECKING:
+    from optuna.samplers import BaseSampler
     from torch import Tensor, nn, optim
 
 
@@ -32,6 +34,7 @@ def tune_model(
     scheduler: "optim.lr_scheduler.LRScheduler | None" = None,
     schedule_every: int = 1,
     lanes: int | None = None,
+    sampler: "BaseSampler | None" = None,
     storage: str | os.PathLike[str] | None = None,
     study_name: str | None = None,
     resume: bool = False,
@@ -53,6 +56,9 @@ def tune_model(
     It has `accumulate` batches to a step, and gradients clipped to the norm `clip`. It follows
     `scheduler`, which advances every `schedule_every` steps. At most `lanes` trials run side by
     side. The other arguments are those of `tune`.
+
+    `hyperparameters={"space": {"weight_decay": [0, 0.01, 0.1]}}` also searches the optimizer's
+    other settings, with `beta1` and `beta2` for its `betas`. The best are in `details["setting"]`.
 
     The result's `details["learning_rates"]` has the rate for each parameter group.
     """
@@ -89,4 +95,4 @@ def tune_model(
     spec = PythonSpec.parse({"steps": Spec.model_fields["steps"].default, **fields})
     with surroundings(storage, study_name, on_progress, resume=resume) as context:
         context.note(*notes)
-        return run_study(ModelRunner(training, spec, context), context)
+        return run_study(ModelRunner(training, spec, context), replace(context, sampler=sampler))

@@ -30,9 +30,9 @@ def gather(
     if what:
         _put_problem(fields, what, given)
     for source in sources:
-        _put(fields, "problem.name", IMPLIED[source])
+        put_field(fields, "problem.name", IMPLIED[source])
     for path, value in [*given.items(), *map(_setting, settings)]:
-        _put(fields, path, value)
+        put_field(fields, path, value)
     if "problem" not in fields:
         raise InputError("give a problem's name, a data file, --formula or --spec; see --help")
     return {"kind": kind, **fields}
@@ -74,7 +74,7 @@ def _put_problem(fields: Fields, what: str, given: Fields) -> None:
     if part and not has_model:
         if issubclass(part, DataSettings) and "problem" not in fields:
             raise InputError(f"name the data first, as in: data.csv --model {what}", "problem")
-        _put(fields, "problem.name", what)
+        put_field(fields, "problem.name", what)
     elif what.lower().endswith(SPECS) and not has_model and "problem.target" not in given:
         raise InputError(f"give a spec as: --spec {what}", "problem")
     elif what.lower().endswith(SCRIPTS) and not has_model:
@@ -83,7 +83,7 @@ def _put_problem(fields: Fields, what: str, given: Fields) -> None:
             "problem",
         )
     elif is_file(what) or has_model:
-        _put(fields, "problem.dataset", what)
+        put_field(fields, "problem.dataset", what)
     elif any(mark in what for mark in "./\\"):
         raise InputError(f"there is no file {what!r}", "problem.dataset")
     elif "problem.target" in given:
@@ -108,7 +108,8 @@ def _setting(text: str) -> tuple[str, object]:
     return path, value
 
 
-def _put(fields: Fields, path: str, value: object) -> None:
+def put_field(fields: Fields, path: str, value: object) -> None:
+    """Set the field at a dotted path."""
     *parents, last = path.split(".")
     place = fields
     for key in parents:

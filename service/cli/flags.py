@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from halfstep.service.cli import ranges
+
 SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -99,6 +101,17 @@ SEARCH = _section(
     ("--budget", "search.budget", "Stop after this long, such as 10m.", _TIME),
     ("--max-trials", "search.max_trials", "Stop after this many trials.", _COUNT),
     ("--parallel", "search.width", "Trials to run at once.", _COUNT),
+)
+_RANGES = {"metavar": "NAME=VALUES", "multiple": True, "callback": ranges.space}
+VARY, SAMPLER = _section(
+    "Other hyperparameters",
+    (
+        "--vary",
+        "hyperparameters.space",
+        f"Search this too, as in {ranges.FORMS}. End with @VALUE for the value in use.",
+        _RANGES,
+    ),
+    ("--sampler", "hyperparameters.sampler", "Use Optuna's tpe, random or grid for them.", _NAME),
 )
 COMMAND = _section(
     "Your own command",

@@ -38,7 +38,8 @@ def describe(progress: Progress) -> str:
     for trial in progress.running[:1]:
         of = f" of {progress.length:,}" if progress.length else ""
         loss = "" if trial.loss is None else f", loss {trial.loss:.4g}"
-        parts.append(f"γ = {trial.step_size:.3g} at {trial.steps:,}{of}{loss}")
+        others = "".join(f", {name} = {value}" for name, value in trial.setting.items())
+        parts.append(f"γ = {trial.step_size:.3g}{others} at {trial.steps:,}{of}{loss}")
     if progress.trials:
         parts.append(f"{progress.trials:,} trial{'s' * (progress.trials > 1)}")
     if progress.largest_stable and progress.gamma_div:

@@ -7,6 +7,7 @@ import click
 
 from halfstep.service.cli import json_option, server_option
 from halfstep.service.cli.backend import backend
+from halfstep.service.cli.flags import VARY
 from halfstep.service.cli.listing import echo_jobs, echo_record, echo_table
 
 if TYPE_CHECKING:
@@ -25,18 +26,23 @@ def command() -> None:
     """
 
 
-@command.command()
+@command.command(params=[VARY])
 @name_argument
 @click.option("--cron", required=True, help="Minute, hour, day, month and weekday; or @daily.")
 @click.option("--timezone", default="UTC", show_default=True, help="Such as Europe/Berlin.")
 @click.option("--spec", "file", type=Path, metavar="FILE", required=True, help="The study.")
 @server_option
 @json_option
-def put(name: str, cron: str, timezone: str, file: Path, server: str | None, as_json: bool) -> None:
+def put(
+    name: str, cron: str, timezone: str, file: Path, vary: object, server: str | None, as_json: bool
+) -> None:
     """Save a schedule. Its study names an uploaded dataset, not a path."""
+    from halfstep.service.cli.fields import put_field
     from halfstep.studies.spec import read_spec
 
     spec = read_spec(file)
+    if vary:
+        put_field(spec, VARY.path, vary)
     with backend(server) as service:
         _echo(service.schedules.put(name, cron, spec, timezone), as_json)
 

@@ -11,6 +11,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from halfstep.studies.runners.pytorch.rates import Rates, Stepper
 from halfstep.studies.runners.pytorch.training import ModelTraining, backward
+from halfstep.studies.search.tasks import Setting
 
 PROPORTIONAL = (
     *(optim.SGD, optim.Adam, optim.AdamW, optim.RMSprop, optim.Adagrad),
@@ -24,7 +25,11 @@ class Lanes:
     """The trained weights, and the `changing` buffers, stacked with a row for each step size."""
 
     def __init__(
-        self, training: ModelTraining, step_sizes: Sequence[float], changing: Collection[str]
+        self,
+        training: ModelTraining,
+        step_sizes: Sequence[float],
+        changing: Collection[str],
+        setting: Setting | None = None,
     ) -> None:
         self._training, self._count = training, len(step_sizes)
         objective, originals = training.objective, training.rates.parameters
@@ -42,7 +47,7 @@ class Lanes:
         precise = all(p.dtype in (torch.float32, torch.float64) for p in self._weights.values())
         together = precise and type(training.rates.optimizer) in PROPORTIONAL
         self._mover = (_Together if together else _Apart)(
-            training.rates, step_sizes, self.parameters
+            training.rates, step_sizes, self.parameters, setting or {}
         )
 
     def step(self, batches: Sequence[Any]) -> list[float]:
@@ -93,8 +98,10 @@ class Lanes:
 class _Together:
     """One optimizer steps every lane at the largest step size; each keeps its share."""
 
-    def __init__(self, rates: Rates, step_sizes: Sequence[float], stacks: list[Tensor]) -> None:
-        self._stepper = Stepper(rates, max(step_sizes), stacks)
+    def __init__(
+        self, rates: Rates, step_sizes: Sequence[float], stacks: list[Tensor], setting: Setting
+    ) -> None:
+        self._stepper = Stepper(rates, max(step_sizes), stacks, setting)
         self._weights = [stack for stack in stacks if stack.requires_grad]
         self._shares = torch.tensor(step_sizes, dtype=torch.float64) / max(step_sizes)
         self._lay_out(lambda value: _stacked(value, len(step_sizes)))
@@ -122,11 +129,13 @@ class _Together:
 class _Apart:
     """An optimizer for each lane, over views of its rows."""
 
-    def __init__(self, rates: Rates, step_sizes: Sequence[float], stacks: list[Tensor]) -> None:
+    def __init__(
+        self, rates: Rates, step_sizes: Sequence[float], stacks: list[Tensor], setting: Setting
+    ) -> None:
         self._stacks, self._lanes = stacks, []
         for lane, step_size in enumerate(step_sizes):
             rows = [stack.detach()[lane] if stack.requires_grad else stack for stack in stacks]
-            self._lanes.append((rows, Stepper(rates, step_size, rows)))
+            self._lanes.append((rows, Stepper(rates, step_size, rows, setting)))
 
     def step(self) -> None:
         for lane, (rows, stepper) in enumerate(self._lanes):

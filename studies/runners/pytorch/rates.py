@@ -11,7 +11,9 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import CyclicLR, LRScheduler, ReduceLROnPlateau
 
 from halfstep.optimizers.errors import InputError
+from halfstep.studies.runners.pytorch.options import set_options
 from halfstep.studies.runners.pytorch.schedules import calls_left, parts
+from halfstep.studies.search.tasks import Setting
 
 
 class Rates:
@@ -93,7 +95,13 @@ class Rates:
 class Stepper:
     """A copy of the optimizer, with its state, that moves `parameters` in place of its own."""
 
-    def __init__(self, rates: Rates, step_size: float, parameters: Sequence[Tensor]) -> None:
+    def __init__(
+        self,
+        rates: Rates,
+        step_size: float,
+        parameters: Sequence[Tensor],
+        setting: Setting | None = None,
+    ) -> None:
         self._rates, self._step_size, self._steps = rates, step_size, 0
         memo: dict[int, Any] = dict(zip(map(id, rates.parameters), parameters, strict=True))
         self.optimizer = memo[id(rates.optimizer)] = object.__new__(type(rates.optimizer))
@@ -103,6 +111,7 @@ class Stepper:
         # scheduler leaves a `step` among them, which is bound to the original.
         attributes = {key: value for key, value in vars(rates.optimizer).items() if key != "step"}
         vars(self.optimizer).update(copy.deepcopy(attributes, memo))
+        set_options(self.optimizer.param_groups, setting or {})
         self._scheduler = copy.deepcopy(rates.scheduler, memo)
         if self._scheduler is None:
             for group, base in zip(self.optimizer.param_groups, rates.bases, strict=True):

@@ -15,11 +15,12 @@ from halfstep.studies.runners.interface import Monitor
 from halfstep.studies.runners.pytorch.fitting import Fitting, Unfit, fit
 from halfstep.studies.runners.pytorch.lanes import Lanes
 from halfstep.studies.runners.pytorch.memory import out_of_memory
+from halfstep.studies.runners.pytorch.options import check_options, in_use
 from halfstep.studies.runners.pytorch.training import ModelTraining, uncompiled
 from halfstep.studies.runners.site import Site
 from halfstep.studies.runners.stream import LossStream
 from halfstep.studies.search.settings import Edge
-from halfstep.studies.search.tasks import Task, Traits
+from halfstep.studies.search.tasks import Setting, Task, Traits
 from halfstep.studies.spec import Spec
 
 WIDTH = 16
@@ -32,13 +33,15 @@ class ModelRunner(CodeRunner):
     """Making one takes a step, so that a fault in the caller's code shows before any trial."""
 
     def __init__(self, training: ModelTraining, spec: Spec, site: Site) -> None:
-        super().__init__(Function(training.losses, training.metric), spec, site)
+        super().__init__(Function(training.losses, training.metric, spec.varied), spec, site)
         self._training = training
         self._most = training.loop.lanes or 1024
         self._widest = 1
         self._obstacle: str | None = None
         training.beside_lanes = (spec.search.width or self.traits.width) > 1
         training.rates.check_schedule(spec.steps)
+        space = spec.hyperparameters.space if spec.hyperparameters else {}
+        site.note(*check_options(training.rates.optimizer, training.rates.scheduler, space))
         site.note(*training.rates.notes(), *training.rehearse(spec.seed))
 
     @cached_property
@@ -55,6 +58,11 @@ class ModelRunner(CodeRunner):
         settings = {**rates.optimizer.defaults, "lr": rates.bases}
         ranking = training.metric, sorted(training.validation_steps(self.spec.steps))
         return f"{type(rates.optimizer).__name__} {settings} {shapes} {training.loop} {ranking}"
+
+    @property
+    def setting_in_use(self) -> Setting:
+        groups = self._training.rates.optimizer.param_groups
+        return {name: in_use(groups, name) for name in self.spec.varied}
 
     def variant(self, spec: Spec, site: Site) -> Self:
         return type(self)(self._training, spec, site)
@@ -85,7 +93,8 @@ class ModelRunner(CodeRunner):
     def _next_group(self, waiting: list[Task]) -> list[Task]:
         first = waiting[0]
         near = (task for task in waiting if 1 / SPAN <= task.step_size / first.step_size <= SPAN)
-        group = list(islice((task for task in near if task.seed == first.seed), self._most))
+        alike = (task for task in near if (task.seed, task.setting) == (first.seed, first.setting))
+        group = list(islice(alike, self._most))
         if len(group) == 1 or not self._training.beside_lanes or self._fitting is None:
             return [first]
         return group[: max(self._fitting.room(self._training.device), 1)]
@@ -113,7 +122,8 @@ class ModelRunner(CodeRunner):
             for task, limit in zip(tasks, limits, strict=True)
         ]
         with uncompiled(), training.trial(tasks[0].seed) as batches:
-            lanes = Lanes(training, [task.step_size for task in tasks], self._fitting.changing)
+            step_sizes = [task.step_size for task in tasks]
+            lanes = Lanes(training, step_sizes, self._fitting.changing, tasks[0].setting)
             for step, group in enumerate(batches, 1):
                 losses = lanes.step(group)
                 scores = lanes.scores() if step in due else [None] * len(losses)

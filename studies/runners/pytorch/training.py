@@ -98,11 +98,13 @@ class ModelTraining:
             batches = iter(self.feed)
             yield iter(lambda: list(islice(batches, self.loop.accumulate)), None)
 
-    def losses(self, step_size: float, seed: int, steps: int) -> Generator[dict[str, float]]:
+    def losses(
+        self, step_size: float, seed: int, steps: int, **setting: Any
+    ) -> Generator[dict[str, float]]:
         """Train, and yield each step's loss, now and then with the score."""
         due = self.validation_steps(steps)
         with self.trial(seed) as batches:
-            stepper = Stepper(self.rates, step_size, self.rates.parameters)
+            stepper = Stepper(self.rates, step_size, self.rates.parameters, setting)
             scaler = GradScaler(self.device.type) if self.scales_loss else None
             for step, group in enumerate(islice(batches, steps), 1):
                 try:

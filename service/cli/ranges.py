@@ -1,0 +1,45 @@
+"""What `--vary` and `--over` take: a name, and its values."""
+
+import json
+from typing import Any
+
+import click
+
+from halfstep.studies.settings.notation import is_number, value_of
+
+FORMS = "wd=1e-4:1:log, dropout=0:0.5 or warmup=0,100,500"
+
+
+def space(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
+    """The spec's `hyperparameters.space`, from each `NAME=VALUES`, with any `@VALUE` in use."""
+    ranges: dict[str, Any] = {}
+    for text in given:
+        name, _, rest = (part.strip() for part in text.partition("="))
+        values, at, current = rest.rpartition("@") if "@" in rest else (rest, "", "")
+        try:
+            allowed = _range(values) | ({"current": _values(current)[0]} if at else {})
+        except (ValueError, RecursionError):
+            raise click.BadParameter(f"must look like {FORMS}; got {text!r}") from None
+        if name in ranges:
+            raise click.BadParameter(f"{name} is given twice")
+        ranges[name] = allowed
+    return ranges or None
+
+
+def _range(text: str) -> dict[str, Any]:
+    if ":" not in text or not any(is_number(value_of(part)) for part in text.split(":")):
+        return {"values": _values(text)}
+    low, high, *scale = (value_of(part.strip()) for part in text.split(":"))
+    if not (is_number(low) and is_number(high) and scale in ([], ["log"])):
+        raise ValueError(text)
+    return {"low": low, "high": high, "log": bool(scale)}
+
+
+def _values(text: str) -> list[Any]:
+    """Values between commas. Lists, such as a network's layers, are written as JSON."""
+    if text.startswith("["):
+        return list(json.loads(f"[{text}]"))
+    items = [item.strip() for item in text.split(",")]
+    if not all(items):
+        raise ValueError(text)
+    return list(map(value_of, items))
