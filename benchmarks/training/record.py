@@ -9,6 +9,7 @@ import json
 import math
 import multiprocessing
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,10 +29,12 @@ class Run(NamedTuple):
     task: str
     rate: float
     seed: int
+    setting: Mapping[str, int] = {}
 
     @property
     def path(self) -> Path:
-        return self.folder / "runs" / self.task / f"{self.rate:.4e}-{self.seed}.json"
+        name = "-".join([self.task, *(f"{key}={value}" for key, value in self.setting.items())])
+        return self.folder / "runs" / name / f"{self.rate:.4e}-{self.seed}.json"
 
 
 def rates(task: str) -> list[float]:
@@ -48,7 +51,7 @@ def train(run: Run) -> list[dict[str, float]]:
     """The run's reports, up to the first training loss that is not finite."""
     if not run.path.exists():
         reports = []
-        for report in TASKS[run.task].train(run.rate, seed=run.seed):
+        for report in TASKS[run.task].train(run.rate, seed=run.seed, **run.setting):
             if not math.isfinite(report["loss"]):
                 break
             reports.append(report)
@@ -68,12 +71,13 @@ def table(reports: list[list[dict[str, float]]], key: str) -> np.ndarray:
     return rows
 
 
-def save(folder: Path, task: str, reports: list[list[dict[str, float]]]) -> None:
+def save(path: Path, task: str, rates: list[float], reports: list[list[dict[str, float]]]) -> None:
+    """Write the `reports` of a run at the rate 0, and then of each rate and seed."""
     losses, val_losses = table(reports, "loss"), table(reports, "val_loss")
-    shape = len(HALF_OCTAVES), len(SEEDS), -1
+    shape = len(rates), len(SEEDS), -1
     np.savez_compressed(
-        folder / f"{task}.npz",
-        rates=rates(task),
+        path,
+        rates=rates,
         usual=TASKS[task].usual,
         start=losses[0, : math.ceil(losses.shape[1] / 50)].mean(),
         start_val=val_losses[0, 0],
@@ -98,7 +102,7 @@ def main() -> None:
     with multiprocessing.get_context("spawn").Pool(args.jobs, set_up_worker) as pool:
         pending = {task: pool.imap(train, runs(args.folder, task)) for task in tasks}
         for task, reports in pending.items():
-            save(args.folder, task, list(reports))
+            save(args.folder / f"{task}.npz", task, rates(task), list(reports))
             print("recorded", task, flush=True)
 
 
