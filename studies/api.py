@@ -1,6 +1,7 @@
 """Tuning from Python, with no server."""
 
 import os
+import reprlib
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -8,12 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from optuna.samplers import BaseSampler
+
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.driver.context import Context
-from halfstep.studies.driver.loop import run_study
 from halfstep.studies.kinds import jobs
 from halfstep.studies.results import Progress
 from halfstep.studies.runners.function import FunctionRunner
+from halfstep.studies.settings.code import CodeProblem
 from halfstep.studies.spec import PythonSpec, Spec
 
 IN_MEMORY = "<in memory>"
@@ -29,6 +32,7 @@ def tune(
     resume: bool = False,
     metric: str | None = None,
     maximize: bool = False,
+    sampler: BaseSampler | None = None,
     **fields: Any,
 ) -> Any:
     """Find the step size at which training diverges, and a measured one to train with.
@@ -41,7 +45,7 @@ def tune(
 
     `storage`, a file or a database URL, keeps the trials for Optuna and its dashboard. With
     `resume`, those that it holds under `study_name` are reused. `cluster` is a Dask scheduler's
-    address.
+    address. `sampler` is any Optuna sampler, to search the `hyperparameters` of your own code.
 
     >>> tune({"problem": {"name": "quadratic", "eigenvalues": [1.0]}}).recommended
     1.0
@@ -51,13 +55,15 @@ def tune(
             parsed = PythonSpec.parse(
                 {"problem": {"metric": metric, "maximize": maximize}, **fields}
             )
-            return run_study(FunctionRunner(spec, parsed, context), context)
+            context = _with_sampler(context, sampler, parsed)
+            return jobs.tune_with(FunctionRunner(spec, parsed, context), context)
         if metric or maximize:
             name = "metric" if metric else "maximize"
             raise InputError(f"is for a function; a command has `problem.{name}`", name)
         given = {**_as_fields({} if spec is None else spec), **fields}
         given["problem"], context = _hold_data(given.get("problem"), context)
-        return jobs.execute(Spec.parse({k: v for k, v in given.items() if v is not None}), context)
+        named = Spec.parse({k: v for k, v in given.items() if v is not None})
+        return jobs.execute(named, _with_sampler(context, sampler, named))
 
 
 @contextmanager
@@ -82,6 +88,19 @@ def surroundings(
             rule = f"the storage has a study named {name!r}; choose another, or pass resume=True"
             raise InputError(rule, "study_name")
         yield replace(context, store=store)
+
+
+def _with_sampler(context: Context, sampler: BaseSampler | None, spec: Spec) -> Context:
+    if sampler is None:
+        return context
+    if not isinstance(sampler, BaseSampler):
+        rule = "must be an Optuna sampler, such as optuna.samplers.TPESampler()"
+        raise InputError(f"{rule}; got {reprlib.repr(sampler)}", "sampler")
+    if not (spec.hyperparameters and isinstance(spec.problem, CodeProblem)):
+        raise InputError("is for searching the `hyperparameters` of your own code", "sampler")
+    if spec.hyperparameters.sampler:
+        raise InputError("give either this or `hyperparameters.sampler`", "sampler")
+    return replace(context, sampler=sampler)
 
 
 def _as_fields(what: object) -> Mapping[str, Any]:

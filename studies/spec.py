@@ -12,8 +12,9 @@ from halfstep.optimizers.catalog import CONSTRAINTS, OPTIMIZERS, Constraint, Opt
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import Choice, Named, Settings
 from halfstep.studies.search.settings import SEARCHES, Search
-from halfstep.studies.settings.code import CODE, CodeProblem, InPython
+from halfstep.studies.settings.code import CODE, CodeProblem, External, InPython
 from halfstep.studies.settings.problems import BUILTIN, Model
+from halfstep.studies.settings.scale import Scale
 from halfstep.studies.settings.space import Hyperparameters
 
 PROBLEMS: Choice[Named] = Choice("problem", *BUILTIN, *CODE)
@@ -26,8 +27,9 @@ AnyOptimizer = Annotated[Optimizer, OPTIMIZERS]
 class Spec(Settings):
     """What to run. Only `problem` is required."""
 
-    kind: Literal["study", "run", "compare"] = Field(
-        "study", description="Tune the step size, make one run, or rank several optimizers."
+    kind: Literal["study", "run", "compare", "scale"] = Field(
+        "study",
+        description="Tune the step size, make one run, rank optimizers, or predict at a size.",
     )
     name: str | None = Field(
         None, max_length=200, pattern=r"^[^\x00]*$", description="A label for the job."
@@ -48,6 +50,7 @@ class Spec(Settings):
     hyperparameters: Hyperparameters | None = Field(
         None, description="Other settings to search together with the step size."
     )
+    scale: Scale | None = Field(None, description="For kind `scale`: the sizes, and the target.")
     validation: float | None = Field(
         None,
         gt=0,
@@ -60,10 +63,15 @@ class Spec(Settings):
         for field, reason in self._unused().items():
             if getattr(self, field) != Spec.model_fields[field].default:
                 raise InputError(reason, field)
+        if self.kind == "scale" and self.scale is None:
+            raise InputError("is required for kind 'scale': give over, sizes and to", "scale")
+        if self.scale and isinstance(self.problem, External):
+            raise InputError("'scale' needs a command, a function or a built-in problem", "kind")
+        tunes = self.kind in ("study", "scale")
         if isinstance(self.problem, CodeProblem):
-            if self.kind != "study":
+            if not tunes:
                 raise InputError(f"your own code can only be tuned; got {self.kind!r}", "kind")
-        elif self.kind == "study" and not (self.optimizer.tunable or self.hyperparameters):
+        elif tunes and not (self.optimizer.tunable or self.hyperparameters):
             rule = f"{self.optimizer.name} has no step size to tune; use kind 'run' or 'compare'"
             raise InputError(rule, "optimizer")
         return self
@@ -92,12 +100,17 @@ class Spec(Settings):
 
     def _unused(self) -> dict[str, str]:
         """The fields that this job would ignore, each with the reason."""
+        unused = {} if self.kind == "study" else {"hyperparameters": "is for kind 'study'"}
+        if self.kind != "scale":
+            unused["scale"] = "is for kind 'scale'"
+        elif self.scale and self.scale.over in ("steps", "batch_size"):
+            unused[self.scale.over] = "is what `scale` varies, so leave it out"
         if isinstance(self.problem, CodeProblem):
             own = ("optimizer", "optimizers", "constraint", "batch_size", "validation")
-            return dict.fromkeys(own, "is for built-in problems; your own code chooses its own")
-        unused = {} if self.kind == "study" else {"hyperparameters": "is for kind 'study'"}
+            rule = "is for built-in problems; your own code chooses its own"
+            return unused | dict.fromkeys(own, rule)
         if self.kind == "compare":
-            unused["validation"] = "is for kinds 'study' and 'run'"
+            unused["validation"] = "is for kinds 'study', 'run' and 'scale'"
             unused["optimizer"] = "a comparison lists its methods in `optimizers`"
         else:
             unused["optimizers"] = "is for kind 'compare'; otherwise give one `optimizer`"
@@ -108,6 +121,9 @@ class Spec(Settings):
     @property
     def varied(self) -> list[str]:
         """The names for which each task's `setting` gives the user's code a value."""
+        if self.scale:
+            own = isinstance(self.problem, CodeProblem) and self.scale.over != "steps"
+            return [self.scale.over] if own else []
         return list(self.hyperparameters.space) if self.hyperparameters else []
 
     @property
@@ -124,10 +140,14 @@ class Spec(Settings):
         """The conditions under which an answer was measured, in a sentence."""
         length = f"{self.steps:,} steps" if self.fixes_steps else "a run of this length"
         if isinstance(self.problem, CodeProblem):
-            return f"This holds for {length}, with the code's own batch size and start point."
+            return (
+                f"This holds for {length}, with this model size, batch size and start point."
+                " For a larger model or a longer run, see `halfstep scale`."
+            )
         batch = f"batches of {self.batch_size:,}" if self.batch_size else "the full batch"
         return (
-            f"This holds for {length} of {self.optimizer.name} on {batch}, from this start point."
+            f"This holds for {length} of {self.optimizer.name} on {batch}, at this model size and"
+            " from this start point. For other sizes, see `halfstep scale`."
         )
 
 

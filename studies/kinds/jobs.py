@@ -13,6 +13,9 @@ from halfstep.studies.kinds.compare.entrants import entrants
 from halfstep.studies.kinds.compare.job import compare
 from halfstep.studies.kinds.compare.result import CompareResult
 from halfstep.studies.kinds.hyperparameters import check_space, search_settings
+from halfstep.studies.kinds.scale.job import scale
+from halfstep.studies.kinds.scale.result import ScaleResult
+from halfstep.studies.kinds.scale.sizes import check_sizes
 from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.builtin.runner import LaneRunner
 from halfstep.studies.runners.builtin.single_run import run_once
@@ -37,16 +40,25 @@ def check(spec: Spec, context: Context) -> None:
     runner = runner_of(spec, context)
     if spec.hyperparameters and isinstance(runner, LaneRunner):
         check_space(runner, spec.hyperparameters)
+    if spec.scale:
+        check_sizes(runner)
 
 
-def execute(spec: Spec, context: Context) -> Result:
+def execute(spec: Spec, context: Context) -> Result | ScaleResult:
     """Carry out a job of any kind."""
     context = replace(context, budget=Budget())
     if spec.kind == "run":
         return run_once(LaneRunner(spec, context))
     if spec.kind == "compare":
         return compare(LaneRunner(spec, context), context)
-    runner = runner_of(spec, context)
+    return tune_with(runner_of(spec, context), context)
+
+
+def tune_with(runner: Runner, context: Context) -> StudyResult | ScaleResult:
+    """Carry out a job that is made of the studies of one runner."""
+    spec = runner.spec
+    if spec.scale:
+        return scale(runner, context)
     if spec.hyperparameters and isinstance(runner, LaneRunner):
         return search_settings(runner, spec.hyperparameters, context)
     return run_study(runner, context)
@@ -67,4 +79,6 @@ def has_answer(result: Mapping[str, Any]) -> bool:
     """Whether a job's result, as JSON, is one that can be used."""
     if result["kind"] == "run":
         return bool(result["stop_reason"] != "diverged")
+    if result["kind"] == "scale":
+        return result["recommended" if result["checked"] else "predicted"] is not None
     return result.get("recommended" if result["kind"] == "study" else "best") is not None

@@ -1,0 +1,1 @@
+"""Predicting the step size at a large size from studies at small ones."""
