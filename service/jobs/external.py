@@ -18,6 +18,7 @@ from halfstep.service.models import Asked, Assignment, Renewed, Told
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.driver.budget import Budget
 from halfstep.studies.driver.context import Context
+from halfstep.studies.driver.joint import open_study
 from halfstep.studies.driver.study import Study
 from halfstep.studies.search.tasks import Task, Traits
 from halfstep.studies.settings.code import External
@@ -50,7 +51,7 @@ class _Turn:
         if self.replayed is None:
             budget = Budget(self.job["started_at"])
             context = Context(name=self.job["id"], store=self._trials, budget=budget)
-            self.replayed = Study(Spec.parse(self.job["spec"]), Traits(), context)
+            self.replayed = open_study(Spec.parse(self.job["spec"]), Traits(), context)
             if self.replayed.started_afresh:
                 # Their trials' numbers now stand for other step sizes.
                 for lease in self.leases("open"):

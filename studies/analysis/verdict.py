@@ -57,7 +57,7 @@ def judge(runs: Sequence[Run], last_sound: int = -1) -> dict[Run, Judgement]:
             judged[run] = Judgement("failed")
         elif run.losses.ending == "pruned" and run.step_size in whole:
             judged[run] = Judgement("pruned")
-        elif smaller and (run.rose or smaller.progress >= SLIGHT * best) and _lost(run, smaller):
+        elif smaller and (run.rose or smaller.progress >= SLIGHT * best) and lost(run, smaller):
             grew = run.rise(run.end) > smaller.progress
             judged[run] = Judgement("diverged", "blew_up" if grew else "collapsed")
         else:
@@ -102,7 +102,7 @@ def _blew_up(run: Run, smaller: Run | None) -> bool:
     return run.rise(losses.final) > (GUARDED if guarded else CUT_SHORT) * smaller.progress
 
 
-def _lost(run: Run, smaller: Run) -> bool:
+def lost(run: Run, smaller: Run) -> bool:
     """Whether it keeps clearly under half of the progress of `smaller`, or has collapsed."""
     ours, theirs = run.losses.score, smaller.losses.score
     if (

@@ -56,7 +56,7 @@ def answer(ledger: Ledger, name: str, *, out_of_budget: bool) -> StudyResult:
         ),
         score=choice and _score(evidence, choice),
         good_range=choice and _good_range(evidence, choice),
-        current=_current(ledger),
+        current=current_run(ledger),
         best_measured=choice and _best_measured(evidence, choice),
         trials=len(ledger.entries),
         total_steps=ledger.total_steps,
@@ -130,7 +130,7 @@ def _good_range(evidence: Evidence, choice: Run) -> tuple[float, float]:
     return min(typed(low), choice.step_size), max(min(typed(high), top), choice.step_size)
 
 
-def _current(ledger: Ledger) -> Current | None:
+def current_run(ledger: Ledger) -> Current | None:
     evidence, current = ledger.evidence, ledger.plan.current
     runs = [run for run in evidence.runs if run.step_size == current and run.primary]
     if current is None or not runs:

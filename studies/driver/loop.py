@@ -8,6 +8,7 @@ from functools import partial
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.driver.context import Context
+from halfstep.studies.driver.joint import open_study
 from halfstep.studies.driver.study import Study
 from halfstep.studies.results import StudyResult
 from halfstep.studies.runners.cluster.connection import connected
@@ -25,7 +26,8 @@ def run_study(
 ) -> StudyResult:
     """Find the edge and the recommendation with trials from `runner`, each given `setting`."""
     source = runner.source if context.store else ""
-    study = Study(runner.spec, runner.traits, context, source, setting)
+    in_use = runner.setting_in_use if setting is None and runner.spec.hyperparameters else setting
+    study = open_study(runner.spec, runner.traits, context, source, in_use)
     try:
         with _placed(runner, study) as run:
             _drive(study, run)
@@ -35,7 +37,7 @@ def run_study(
         raise InputError(f"{error}\n{runner.last_output}") from None
     result = study.result()
     added = runner.details(result) if details else {}
-    return result.model_copy(update={"details": added})
+    return result.model_copy(update={"details": result.details | added})
 
 
 @contextmanager

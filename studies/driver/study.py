@@ -16,6 +16,7 @@ from halfstep.studies.search.edge import recommendation_stands
 from halfstep.studies.search.ledger import Ledger
 from halfstep.studies.search.plan import Plan, Proposal
 from halfstep.studies.search.searcher import Searcher
+from halfstep.studies.search.space import key
 from halfstep.studies.search.tasks import Setting, Task, Traits
 from halfstep.studies.spec import Spec
 from halfstep.studies.storage.recorder import Recorder
@@ -58,11 +59,13 @@ class Study:
         Every task carries `setting`.
         """
         self.spec, self.traits, self.context = spec, traits, context
-        self._ledger = Ledger(Plan(spec.search, traits, spec.steps, spec.seed, setting or {}))
-        source += json.dumps(setting, sort_keys=True) if setting else ""
+        self._ledger = self._new_ledger(
+            Plan(spec.search, traits, spec.steps, spec.seed, setting or {})
+        )
+        source += key(setting) if setting else ""
         self._recorder = Recorder(context.store, context.name, self._ledger, _origin(spec, source))
         self.started_afresh = not self._recorder.restore()
-        self._searcher = Searcher(self._ledger)
+        self._searcher = self._new_searcher()
         self._open = {e.task.number: e.task for e in self._ledger.entries if e.losses is None}
         self._running: dict[int, Losses] = {}
         self._lock = RLock()
@@ -133,12 +136,24 @@ class Study:
 
     def result(self) -> StudyResult:
         """The answer, which is also stored beside the trials."""
-        result = answer(self._ledger, self.context.name, out_of_budget=self._out_of_budget)
+        result = self._answer()
         notes = [*result.notes, *[AFRESH] * self._recorder.set_aside, *self.context.notes]
         result = result.model_copy(update={"notes": notes, "holds_for": self.spec.holds_for()})
         self.context.budget.runs += result.runs or 0.0
         self._recorder.save(result)
         return result
+
+    def _new_ledger(self, plan: Plan) -> Ledger:
+        return Ledger(plan)
+
+    def _new_searcher(self) -> Searcher:
+        return Searcher(self._ledger)
+
+    def _answer(self) -> StudyResult:
+        return answer(self._ledger, self.context.name, out_of_budget=self._out_of_budget)
+
+    def _usual_runs(self) -> float:
+        return USUAL_RUNS[self.spec.search.thorough]
 
     def _under_way(self, number: int, losses: Losses) -> Trial:
         trial = self._ledger.trial(self._ledger.entries[number], self.context.name, losses)
@@ -153,7 +168,7 @@ class Study:
         outlook = f"Reading {self.context.reading[0]}. A run takes {_duration(seconds)}"
         if search.name != "edge":
             return f"{outlook}."
-        rounds = max(USUAL_RUNS[search.thorough] / self._ledger.plan.width, FEWEST_ROUNDS)
+        rounds = max(self._usual_runs() / self._ledger.plan.width, FEWEST_ROUNDS)
         total = min(min(rounds, search.max_runs or rounds) * seconds, search.budget or math.inf)
         return f"{outlook}, so the study should take about {_duration(total)}."
 
@@ -161,36 +176,50 @@ class Study:
         ledger = self._ledger
         for entry, _ in ledger.ended:
             entry.first_verdict = entry.first_verdict or ledger.verdict(entry)
-        wanted = self._searcher.propose()
+        wanted = self._searcher.propose(self._room())
         proposals = self._affordable(wanted)
         if not proposals:
             self._done, self._out_of_budget = True, bool(wanted)
             return
-        evidence, (fraction, message) = ledger.evidence, STAGES[proposals[0].purpose]
-        stands = not self.traits.cheap and recommendation_stands(ledger)
-        self._stage = Progress(
+        self._stage = self._stage_of(proposals[0])
+        self._round_began = time.time()
+        self._open = {task.number: task for task in self._searcher.begin(proposals)}
+
+    def _stage_of(self, proposal: Proposal) -> Progress:
+        evidence, (fraction, message) = self._ledger.evidence, STAGES[proposal.purpose]
+        stands = not self.traits.cheap and recommendation_stands(self._ledger)
+        return Progress(
             message=message,
             fraction=max(fraction, self._stage.fraction),
             recommended=evidence.choice.step_size if stands and evidence.choice else None,
             gamma_div=evidence.gamma_div,
             largest_stable=evidence.largest_stable,
         )
-        self._round_began = time.time()
-        self._open = {task.number: task for task in self._searcher.begin(proposals)}
+
+    def _room(self) -> float:
+        """How many more full runs the budgets allow."""
+        ledger, search, budget = self._ledger, self.spec.search, self.context.budget
+        timed = self._run_seconds and not self.traits.cheap
+        a_run = statistics.median_low(self._run_seconds) if timed else 0.0
+        rounds = budget.seconds_left(search) / max(a_run, 1e-9)
+        # A round of parallel runs may be cut off: some of them can still tell something.
+        in_time = (
+            rounds if ledger.plan.width == 1 else math.ceil(min(rounds, 1e9)) * ledger.plan.width
+        )
+        # A probe's few losses must not cost a whole run of the budget.
+        return min(budget.runs_left(search) - ledger.runs + 0.05, in_time)
 
     def _affordable(self, wanted: list[Proposal]) -> list[Proposal]:
         """Those that the budgets let run to their end: a run that is cut off tells nothing."""
-        ledger, search, budget = self._ledger, self.spec.search, self.context.budget
-        runs, length = budget.runs_left(search) - ledger.runs, ledger.length
-        timed = self._run_seconds and ledger.plan.width == 1 and not self.traits.cheap
-        a_run = statistics.median_low(self._run_seconds) if timed else 0.0
+        ledger, runs, length = self._ledger, self._room(), self._ledger.length
         taken: list[Proposal] = []
-        room = search.max_trials - sum(not entry.proposal.probes for entry in ledger.entries)
+        trials = self.spec.search.max_trials - sum(
+            not entry.proposal.probes for entry in ledger.entries
+        )
         for proposal in wanted:
-            room -= not proposal.probes
+            trials -= not proposal.probes
             share = min((proposal.max_losses or math.inf) / (length or 1), 1.0)
-            # A probe's few losses must not cost a whole run of the budget.
-            if room < 0 or share > runs + 0.05 or share * a_run > budget.seconds_left(search):
+            if trials < 0 or share > runs:
                 break
             runs -= share
             taken.append(proposal)

@@ -8,6 +8,7 @@ from halfstep.optimizers import RunResult
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.driver.budget import Budget
 from halfstep.studies.driver.context import Context
+from halfstep.studies.driver.joint import budget_of
 from halfstep.studies.driver.loop import run_study
 from halfstep.studies.kinds.compare.entrants import entrants
 from halfstep.studies.kinds.compare.job import compare
@@ -21,7 +22,7 @@ from halfstep.studies.runners.builtin.runner import LaneRunner
 from halfstep.studies.runners.builtin.single_run import run_once
 from halfstep.studies.runners.cluster.connection import check_cluster
 from halfstep.studies.runners.interface import Runner
-from halfstep.studies.settings.code import Command, External
+from halfstep.studies.settings.code import CodeProblem, Command, External
 from halfstep.studies.spec import Spec
 
 Result = StudyResult | RunResult | CompareResult
@@ -31,6 +32,8 @@ def check(spec: Spec, context: Context) -> None:
     """Raise an `InputError` for all that can be seen to be wrong before anything runs."""
     if context.cluster:
         check_cluster(context.cluster)
+    if spec.hyperparameters and isinstance(spec.problem, CodeProblem):
+        budget_of(spec)
     if isinstance(spec.problem, External):
         return
     context = replace(context, notes=[])

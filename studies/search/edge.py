@@ -4,7 +4,7 @@ It walks to the best score, then closes the bracket around the edge. Each round 
 from the evidence, so a verdict that a later run revises sends it back to the stage that it needs.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from halfstep.studies.analysis import valley
 from halfstep.studies.analysis.losses import HEAD
@@ -14,20 +14,31 @@ from halfstep.studies.search.ledger import Ledger
 from halfstep.studies.search.moves import Moves
 from halfstep.studies.search.plan import Proposal
 
+Stages = Iterator[tuple[Purpose, list[float]]]
+
 
 def next_round(ledger: Ledger) -> list[Proposal]:
     """Up to a round's worth of proposals, the most useful first; none when the study is done."""
+    return _round(ledger, _stages)
+
+
+def checking_round(ledger: Ledger) -> list[Proposal]:
+    """The same without the walk, for a step size that was found in another way."""
+    return _round(ledger, _edge_stages)
+
+
+def _round(ledger: Ledger, stages: Callable[[Ledger, Moves], Stages]) -> list[Proposal]:
     moves, plan = Moves(ledger), ledger.plan
     pruned = {run.step_size for run in ledger.evidence.runs if run.losses.ending == "pruned"}
     found: dict[float, Proposal] = {}
-    for purpose, step_sizes in _stages(ledger, moves):
+    for purpose, step_sizes in stages(ledger, moves):
         for size in moves.fresh(step_sizes):
             # One that was pruned, and is wanted again, is needed whole.
             prunable = not (plan.traits.cheap or size in pruned)
             found.setdefault(size, Proposal(purpose, size, prunable=prunable))
         if len(found) >= plan.width:
             break
-    return list(found.values())[: plan.width] or _finish_edge(ledger) or _confirm(ledger)
+    return list(found.values())[: plan.width] or _finish_edge(ledger) or confirm(ledger)
 
 
 def surrounded(ledger: Ledger) -> bool:
@@ -48,12 +59,16 @@ def recommendation_stands(ledger: Ledger) -> bool:
     return surrounded(ledger) and not moves.fresh([*walk.walk(moves), *_vertex(ledger, moves)])
 
 
-def _stages(ledger: Ledger, moves: Moves) -> Iterator[tuple[Purpose, list[float]]]:
+def _stages(ledger: Ledger, moves: Moves) -> Stages:
     if ledger.evidence.best is None:
         yield "widen", walk.find_progress(moves)
         return
     walking = moves.fresh(walk.walk(moves))
     yield ("search", walking) if walking else ("below", _vertex(ledger, moves))
+    yield from _edge_stages(ledger, moves)
+
+
+def _edge_stages(ledger: Ledger, moves: Moves) -> Stages:
     yield "widen", bracket.find_edge(moves)
     narrowing = bracket.narrow(moves)
     yield ("narrow", narrowing) if narrowing else ("half", bracket.halve(moves))
@@ -72,7 +87,7 @@ def _finish_edge(ledger: Ledger) -> list[Proposal]:
     return [Proposal("narrow", edge.step_size)]
 
 
-def _confirm(ledger: Ledger) -> list[Proposal]:
+def confirm(ledger: Ledger) -> list[Proposal]:
     """Run the choice on further seeds, unless its first losses show that the code ignores them."""
     evidence, plan, choice = ledger.evidence, ledger.plan, ledger.evidence.choice
     if choice is None or not plan.seeds:

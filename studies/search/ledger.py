@@ -13,7 +13,7 @@ from halfstep.studies.analysis.run import Run
 from halfstep.studies.analysis.verdict import Judgement
 from halfstep.studies.results import Trial, Verdict
 from halfstep.studies.search.plan import Plan, Proposal
-from halfstep.studies.search.tasks import Task
+from halfstep.studies.search.tasks import Setting, Task
 
 OF_PROBES: dict[str, Verdict] = {"failed": "failed", "not_finite": "diverged", "complete": "stable"}
 
@@ -56,8 +56,16 @@ class Ledger:
         if self.judged_by == "score":
             for other in self.entries:
                 other.losses = other.losses and other.losses.score_alone()
-        for derived in ("ended", "evidence", "_runs", "length"):
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop what was derived from the trials."""
+        for derived in ("ended", "evidence", "numbered", "length"):
             self.__dict__.pop(derived, None)
+
+    def at(self, setting: Setting | None) -> "Ledger":
+        """The trials of one setting, among which verdicts are made. Here there is only one."""
+        return self
 
     def _choose_series(self, losses: Losses) -> None:
         """The score stands in for a training loss that is missing or, as in RL, never falls."""
@@ -98,7 +106,7 @@ class Ledger:
             for entry, losses in self.ended
             if entry.proposal.purpose == "check" and losses.ending not in ("failed", "abandoned")
         ]
-        return Evidence(list(self._runs.values()), max(sound, default=-1))
+        return Evidence(list(self.numbered.values()), max(sound, default=-1))
 
     @property
     def baseline(self) -> Baseline | None:
@@ -135,7 +143,7 @@ class Ledger:
             return None
         if entry.proposal.probes:
             return Judgement(OF_PROBES.get(entry.losses.ending, "pruned"))
-        return self.evidence.judged[self._runs[entry.task.number]]
+        return self.evidence.judged[self.numbered[entry.task.number]]
 
     def verdict(self, entry: Entry) -> Verdict | None:
         return judgement.verdict if (judgement := self.judgement(entry)) else None
@@ -168,7 +176,8 @@ class Ledger:
         )
 
     @cached_property
-    def _runs(self) -> dict[int, Run]:
+    def numbered(self) -> dict[int, Run]:
+        """The trials that have ended, but for probes."""
         shared = self.baseline or Baseline(0.0)
         own = {seed: estimate([], self.probes(seed)) for seed in self.plan.seeds}
         runs = {

@@ -7,6 +7,7 @@ from functools import cached_property
 from halfstep.studies.results import Purpose
 from halfstep.studies.search.lattice import Lattice
 from halfstep.studies.search.settings import Search
+from halfstep.studies.search.space import Space
 from halfstep.studies.search.tasks import Setting, Traits
 
 SHARP_TOLERANCE, THOROUGH_TOLERANCE, THRIFTY_TOLERANCE = 0.01, 0.25, 1.0
@@ -27,6 +28,7 @@ class Proposal:
     """Whether the edge search's pruner may stop it."""
     bracket: int | None = None
     """Hyperband's bracket, whose pruner may stop it."""
+    setting: Setting | None = field(default=None, compare=False)
 
     @property
     def probes(self) -> bool:
@@ -46,6 +48,8 @@ class Plan:
     steps: int
     seed: int
     setting: Setting = field(default_factory=dict)
+    space: Space | None = None
+    """Other settings to search as well, beginning at `setting`."""
 
     @property
     def thorough(self) -> bool:
@@ -85,8 +89,9 @@ class Plan:
     @property
     def seeds(self) -> range:
         """The further seeds on which the answer is run."""
-        count = FURTHER_SEEDS if self.thorough and self.traits.stochastic else 0
-        return range(self.seed + 1, self.seed + 1 + count)
+        # The best of many settings owes some of its lead to its seed.
+        count = FURTHER_SEEDS if self.thorough else int(self.space is not None)
+        return range(self.seed + 1, self.seed + 1 + count * self.traits.stochastic)
 
     @cached_property
     def current(self) -> float | None:

@@ -35,7 +35,7 @@ def probes(ledger: Ledger) -> list[Proposal]:
     told, plan = ledger.evidence.told, ledger.plan
     if misuse.ignores_step_size(told, plan.search.bounds, flat=plan.traits.may_drop_step_size):
         raise InputError(IGNORED.format(told[0].step_size, told[-1].step_size))
-    return _of_crashes(ledger) or _of_start(ledger) or _of_state(ledger) or _of_seeds(ledger)
+    return of_crashes(ledger) or _of_start(ledger) or _of_state(ledger) or _of_seeds(ledger)
 
 
 def broken(ledger: Ledger) -> bool:
@@ -59,7 +59,7 @@ def _tiny(ledger: Ledger, length: int, seed: int | None = None) -> list[Proposal
     return [Proposal("baseline", step_size, seed, max_losses=1 if trains else length)]
 
 
-def _of_crashes(ledger: Ledger) -> list[Proposal]:
+def of_crashes(ledger: Ledger) -> list[Proposal]:
     """After crashes, find out whether the step size is to blame: try one that is known to work."""
     evidence, last = ledger.evidence, [losses for _, losses in ledger.ended[-PATIENCE:]]
     if all(losses.ending == "failed" for _, losses in ledger.ended):

@@ -20,6 +20,11 @@ SHARES = (1 / 8, 3 / 16, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4)
 SLOW_FROM = 1 / 2
 
 
+def looks(length: int) -> tuple[int, ...]:
+    """The checkpoints of a run of this length."""
+    return tuple(sorted({math.ceil(share * length) for share in SHARES} - {length}))
+
+
 class EdgePruner(pruners.BasePruner):
     """Stops a run that has collapsed, and one of a smaller step size that trails the leader.
 
@@ -28,9 +33,6 @@ class EdgePruner(pruners.BasePruner):
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-
-    def checkpoints(self, length: int) -> tuple[int, ...]:
-        return tuple(sorted({math.ceil(share * length) for share in SHARES} - {length}))
 
     def prune(self, study: Study, trial: FrozenTrial) -> bool:
         best, losses = self._evidence.best, trial.user_attrs[LOSSES]

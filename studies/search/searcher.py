@@ -1,6 +1,7 @@
 """A whole search: Optuna's samplers draw each step size, and its pruners stop runs."""
 
 from optuna.distributions import FloatDistribution
+from optuna.pruners import BasePruner
 from optuna.trial import Trial
 
 from halfstep.studies.analysis.losses import Losses
@@ -10,7 +11,7 @@ from halfstep.studies.search.ledger import Entry, Ledger
 from halfstep.studies.search.opening import first_round
 from halfstep.studies.search.plan import Proposal
 from halfstep.studies.search.probes import broken, probes
-from halfstep.studies.search.pruners import LOSSES, EdgePruner
+from halfstep.studies.search.pruners import LOSSES, EdgePruner, looks
 from halfstep.studies.search.samplers import EdgeSampler, quiet_study
 from halfstep.studies.search.settings import Edge, Hyperband
 from halfstep.studies.search.tasks import Task
@@ -23,18 +24,21 @@ class Searcher:
         self._ledger = ledger
         self._sampler = EdgeSampler()
         self._study = quiet_study(self._sampler)
-        self._study.pruner = EdgePruner(ledger.evidence)
+        if ledger.entries:
+            self._study.pruner = self._pruner(ledger.entries[-1].proposal)
         self._space = FloatDistribution(*ledger.plan.search.bounds, log=True)
         self._trials: dict[int, Trial] = {}
         self._draws: Draws | None = None
         self._draw()
 
-    def propose(self) -> list[Proposal]:
-        """The next round; none when the search is done."""
-        ledger = self._ledger
+    def propose(self, room: float) -> list[Proposal]:
+        """The next round; none when the search is done. The budgets allow `room` more runs."""
+        return self._of_step_size(self._ledger)
+
+    def _of_step_size(self, ledger: Ledger) -> list[Proposal]:
         if broken(ledger):
             return []
-        if needed := probes(ledger) if ledger.entries else first_round(ledger.plan):
+        if needed := probes(ledger) if ledger.ended else first_round(ledger.plan):
             return needed
         if again := _current_again(ledger):
             return again
@@ -47,15 +51,16 @@ class Searcher:
 
     def begin(self, proposals: list[Proposal]) -> list[Task]:
         """Enter a round's trials in the ledger."""
-        ledger, plan = self._ledger, self._ledger.plan
-        pruner = self._study.pruner = EdgePruner(ledger.evidence)
+        self._study.pruner = self._pruner(proposals[0])
         tasks = []
         for proposal in proposals:
+            ledger = self._ledger.at(proposal.setting)
+            plan = ledger.plan
             checkpoints: tuple[int, ...] = ()
             if proposal.bracket is not None and self._draws and self._draws.hyperband:
                 checkpoints = self._draws.hyperband.checkpoints(proposal.bracket)
             elif proposal.prunable and ledger.length:
-                checkpoints = pruner.checkpoints(ledger.length)
+                checkpoints = looks(ledger.length)
             step_size = proposal.step_size
             if not (self._draws and proposal in self._draws):
                 step_size = self._ask(len(ledger.entries), proposal).params["step_size"]
@@ -86,6 +91,10 @@ class Searcher:
                 entry.told_to_stop = True
         # A trial that is run again, after a kill, is stopped where it was before.
         return not (entry.told_to_stop and passed >= len(entry.reports))
+
+    def _pruner(self, proposal: Proposal) -> BasePruner:
+        """The pruner of the round that holds this proposal."""
+        return EdgePruner(self._ledger.at(proposal.setting).evidence)
 
     def _prunes(self, entry: Entry, losses: Losses) -> bool:
         number, rung, value = entry.task.number, len(entry.reports) - 1, entry.reports[-1]

@@ -8,6 +8,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from halfstep.studies.results import StudyResult, Verdict
 from halfstep.studies.search.ledger import Entry, Ledger
+from halfstep.studies.search.space import STEP_SIZE, Space
 from halfstep.studies.storage.record import RECORD, entry_of, state_of
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Recorder:
     def __init__(self, store: "TrialStore | None", name: str, ledger: Ledger, origin: str) -> None:
         """Only stored trials of the same `origin` belong to this study."""
         self._store, self._name, self._ledger, self._origin = store, name, ledger, origin
-        self._space = FloatDistribution(*ledger.plan.search.bounds, log=True)
+        self._span = ledger.plan.search.bounds
         self._saved: dict[int, tuple[object, ...]] = {}
 
     def restore(self) -> bool:
@@ -63,6 +64,8 @@ class Recorder:
             e.task.number: (*(ledger.judgement(e) or (None, None)), len(e.reports))
             for e in ledger.entries
         }
+        if (span := self._step_sizes()) != self._span:
+            self._span, self._saved = span, {}
         changed = [ledger.entries[n] for n, mark in marks.items() if self._saved.get(n) != mark]
         if changed or result:
             attributes = result.model_dump(mode="json", exclude={"details"}) if result else {}
@@ -70,11 +73,23 @@ class Recorder:
             self._store.save(self._name, [self._frozen(e) for e in changed], attributes, note)
             self._saved.update(marks)
 
+    def _step_sizes(self) -> tuple[float, float]:
+        """Optuna weighs parameters by their ranges, which all of a study's trials must share."""
+        ledger = self._ledger
+        tried = [e.task.step_size for e in ledger.entries if not e.proposal.probes]
+        return (
+            (min(tried), max(tried)) if ledger.plan.space and tried else ledger.plan.search.bounds
+        )
+
     def _frozen(self, entry: Entry) -> FrozenTrial:
         trial = self._ledger.trial(entry, self._name).model_dump()
         verdict, score = trial["verdict"], entry.losses and entry.losses.score
         # Optuna minimises, and a pruned trial has its last value there too.
         value = score.tail if score and trial["score"] is not None else trial["loss"]
+        task, space = entry.task, self._ledger.plan.space or Space({})
+        span = min(self._span[0], task.step_size), max(self._span[1], task.step_size)
+        if space.axes and entry.proposal.probes and verdict == "stable":
+            verdict = "pruned"  # It is no run, and would swamp the contours and importances.
         return FrozenTrial(
             number=entry.task.number,
             trial_id=entry.task.number,
@@ -82,8 +97,8 @@ class Recorder:
             value={"diverged": math.inf, "stable": value, "pruned": value}.get(verdict),
             datetime_start=entry.asked,
             datetime_complete=verdict and (entry.told or entry.asked),
-            params={"step_size": entry.task.step_size},
-            distributions={"step_size": self._space},
+            params={STEP_SIZE: task.step_size, **space.params(task.setting)},
+            distributions={STEP_SIZE: FloatDistribution(*span, log=True), **space.distributions},
             user_attrs={key: trial[key] for key in SHOWN if trial[key] is not None},
             system_attrs={
                 RECORD: {"trial": trial, "origin": self._origin, "state": state_of(entry)}

@@ -43,6 +43,8 @@ def diffusion(
     batch_size: int = 64,
     weight_decay: float = 0.01,
     warmup: int = 60,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
 ) -> Reports:
     """A diffusion model of digits, which predicts the noise: AdamW, warm-up and a cosine."""
     torch.manual_seed(seed)
@@ -58,7 +60,7 @@ def diffusion(
     yield from fit(
         model,
         loss,
-        torch.optim.AdamW(model.parameters(), rate, weight_decay=weight_decay),
+        torch.optim.AdamW(model.parameters(), rate, (beta1, beta2), weight_decay=weight_decay),
         data.digits(),
         steps=steps,
         batch_size=batch_size,

@@ -20,6 +20,7 @@ def diabetes(
     batch_size: int = 16,
     weight_decay: float = 0.0,
     dropout: float = 0.0,
+    momentum: float = 0.0,
 ) -> Reports:
     """A small table whose target is not centred: plain SGD, by epochs. It overfits, or blows up."""
     torch.manual_seed(seed)
@@ -28,7 +29,7 @@ def diabetes(
     yield from fit(
         model,
         squared_error(model),
-        torch.optim.SGD(model.parameters(), rate, weight_decay=weight_decay),
+        torch.optim.SGD(model.parameters(), rate, momentum, weight_decay=weight_decay),
         data.split(features / features.std(0), target[:, None] / 100, train=320, val=122),
         steps=steps,
         batch_size=batch_size,

@@ -20,6 +20,8 @@ def signals(
     epochs: int = 14,
     batch_size: int = 32,
     dropout: float = 0.25,
+    weight_decay: float = 0.0,
+    decay: float = 0.7,
 ) -> Reports:
     """A CNN that tells noisy pulses apart: Adadelta, decayed and reported once an epoch."""
     torch.manual_seed(seed)
@@ -36,11 +38,11 @@ def signals(
     yield from fit(
         model,
         cross_entropy(model),
-        torch.optim.Adadelta(model.parameters(), rate),
+        torch.optim.Adadelta(model.parameters(), rate, weight_decay=weight_decay),
         pulses,
         steps=steps,
         batch_size=batch_size,
-        schedule=schedules.staircase(rate, steps, 0.7, epochs),
+        schedule=schedules.staircase(rate, steps, decay, epochs),
         per_epoch=True,
     )
 
@@ -86,6 +88,8 @@ def forecaster(
     steps: int = 480,
     batch_size: int = 64,
     weight_decay: float = 1e-4,
+    momentum: float = 0.9,
+    rise: float = 0.3,
 ) -> Reports:
     """N-BEATS on a chaotic series, by absolute error: momentum, and one cycle up and down."""
     torch.manual_seed(seed)
@@ -101,11 +105,11 @@ def forecaster(
     yield from fit(
         model,
         loss,
-        torch.optim.SGD(model.parameters(), rate, 0.9, weight_decay=weight_decay),
+        torch.optim.SGD(model.parameters(), rate, momentum, weight_decay=weight_decay),
         _mackey_glass(),
         steps=steps,
         batch_size=batch_size,
-        schedule=schedules.cosine(rate, steps, warmup=3 * steps // 10),
+        schedule=schedules.cosine(rate, steps, warmup=int(rise * steps)),
     )
 
 

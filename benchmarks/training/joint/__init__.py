@@ -1,0 +1,1 @@
+"""The learning rate searched together with other hyperparameters, on real training."""

@@ -1,0 +1,93 @@
+"""The answer of a joint search: that of the winning setting, and what it gains."""
+
+import statistics
+from collections.abc import Iterator
+from typing import Any
+
+from halfstep.studies.driver.answer import answer, current_run
+from halfstep.studies.results import StudyResult
+from halfstep.studies.search.joint.finalists import beats, finalists, gains, is_checked
+from halfstep.studies.search.joint.ledger import JointLedger, SettingLedger
+from halfstep.studies.search.joint.standing import Standing
+
+BY_TRAINING_LOSS = (
+    "The code gave one loss, and settings were ranked by it. If it is the training loss, that"
+    " always prefers the least weight decay and dropout: give a validation loss too."
+)
+UNCHECKED = (
+    "Another setting scored better, but the search ended before its edge had been measured, so it"
+    " is not recommended."
+)
+NO_GAIN = "On a further seed it did no better than the step size alone: its lead may be chance."
+ONE_SEED = "All runs had one seed, so the gain may owe something to it."
+
+
+def joint_answer(ledger: JointLedger, name: str, *, out_of_budget: bool) -> StudyResult:
+    """The result of the trials in `ledger`."""
+    base = ledger.base
+    leader = next(finalists(ledger)) if ledger.explored else base
+    better = not leader.is_base and beats(leader, ledger.opening)
+    winner = leader if better and is_checked(leader) else base
+    result = answer(winner, name, out_of_budget=out_of_budget)
+    update: dict[str, Any] = {
+        "total_steps": ledger.total_steps,
+        "runs": ledger.runs,
+        "current": current_run(base),
+        "notes": [
+            *result.notes,
+            *[UNCHECKED] * (better and winner is base),
+            *_notes(ledger, winner),
+        ],
+    }
+    if result.recommended:
+        update["reason"] = f"{_why(ledger, winner)} {result.reason}"
+        update["details"] = _details(ledger, winner)
+    return result.model_copy(update=update)
+
+
+def _why(ledger: JointLedger, winner: SettingLedger) -> str:
+    count = len(ledger.settings)
+    if not ledger.explored:
+        return "No other setting was tried."
+    if winner.is_base:
+        return f"Of {count} settings, none was shown to do better than the one to begin with."
+    return f"Of {count} settings, this one did best."
+
+
+def _details(ledger: JointLedger, winner: SettingLedger) -> dict[str, Any]:
+    alone = winner if winner.is_base else ledger.opening
+    choice, found = alone.evidence.choice, gains(winner, alone)
+    assert choice is not None
+    series = alone.evidence.series(choice)
+    assert series is not None
+    details: dict[str, Any] = {
+        "setting": winner.plan.setting,
+        "rate_alone": {
+            "setting": alone.plan.setting,
+            "step_size": choice.step_size,
+            "score": series.shown(series.tail),
+        },
+        # The study's own seed chose the winner, and so flatters it.
+        "gain": statistics.fmean(found[1:] or found),
+    }
+    if len(ledger.settings) > len(winner.plan.setting) + 1:
+        details["importances"] = Standing(ledger).importances()
+    return details
+
+
+def _notes(ledger: JointLedger, winner: SettingLedger) -> Iterator[str]:
+    others = [entry for entry in ledger.entries if entry.task.setting != winner.plan.setting]
+    if failed := [entry for entry in others if ledger.verdict(entry) == "failed"]:
+        first = ledger.trial(failed[0], "")
+        shown = ", ".join(f"{name} = {value}" for name, value in first.setting.items())
+        yield f"{len(failed)} trial(s) of other settings failed. At {shown}: {first.message}"
+    choice = winner.evidence.choice
+    if choice is None or winner.is_base:
+        return
+    series = winner.evidence.series(choice)
+    if series and series is choice.losses and not (series.held_out or series.maximized):
+        yield BY_TRAINING_LOSS
+    if not (further := gains(winner, ledger.opening)[1:]):
+        yield ONE_SEED
+    elif sum(further) <= 0:
+        yield NO_GAIN

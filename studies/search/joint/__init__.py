@@ -1,0 +1,1 @@
+"""One search over the step size and other settings of the user's code."""
