@@ -7,12 +7,22 @@ if TYPE_CHECKING:
     from halfstep.optimizers.errors import HalfstepError, InputError
     from halfstep.studies.api import tune
     from halfstep.studies.model_api import tune_model
+    from halfstep.studies.pruner import DivergencePruner
     from halfstep.studies.results import StudyResult
     from halfstep.studies.spec import Spec
 
-__all__ = ["HalfstepError", "InputError", "Spec", "StudyResult", "tune", "tune_model"]
+__all__ = [
+    "DivergencePruner",
+    "HalfstepError",
+    "InputError",
+    "Spec",
+    "StudyResult",
+    "tune",
+    "tune_model",
+]
 
 _HOMES = {
+    "DivergencePruner": "studies.pruner",
     "HalfstepError": "optimizers.errors",
     "InputError": "optimizers.errors",
     "Spec": "studies.spec",
