@@ -73,6 +73,8 @@ def _lines(overview: "Overview") -> Iterator[str]:
         if hidden := len(table.rows) - len(rows):
             yield f"  and {hidden:,} more"
         yield ""
+    if overview.line:
+        yield f"Run: {overview.line}\n"
     yield _wrapped(f"{overview.reason} {overview.advice}".strip())
     for note in overview.notes:
         yield _wrapped(f"Note: {note}", hang="      ")

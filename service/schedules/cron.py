@@ -51,6 +51,9 @@ class ScheduleSettings(Settings):
             raise InputError(f"is never due; got {self.cron!r}", "cron") from None
         if self.spec.kind != "study":
             raise InputError(f"a schedule repeats a study; got {self.spec.kind!r}", "spec.kind")
+        if not self.spec.optimizer.tunable:
+            rule = f"a schedule publishes a step size, and {self.spec.optimizer.name} has none"
+            raise InputError(rule, "spec.optimizer")
         return self
 
 

@@ -1,8 +1,8 @@
-"""Searches other hyperparameters with Optuna's samplers, and the step size for each setting."""
+"""Searches a built-in problem's settings with Optuna's samplers, with a study for each."""
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,8 +12,9 @@ from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.loop import run_study
-from halfstep.studies.results import EndedBy, StudyResult
-from halfstep.studies.runners.interface import Runner
+from halfstep.studies.kinds import fits
+from halfstep.studies.results import EndedBy, Progress, StudyResult
+from halfstep.studies.runners.builtin.runner import LaneRunner
 from halfstep.studies.search.samplers import GridSampler, quiet_study
 from halfstep.studies.settings.space import Hyperparameters, Range
 from halfstep.studies.spec import Spec
@@ -30,9 +31,11 @@ class Tried(NamedTuple):
     setting: dict[str, Any]
     result: StudyResult
     score: float
+    solver: LaneRunner | None
+    """What finds the fit's minimum, where penalties are compared and it can be found."""
 
 
-def check_space(runner: Runner, settings: Hyperparameters) -> None:
+def check_space(runner: LaneRunner, settings: Hyperparameters) -> None:
     """Refuse names that the spec lacks, values that it cannot take, and unvalidated penalties."""
     if settings.on_grid:
         settings.check_grid("hyperparameters.")
@@ -51,7 +54,7 @@ def check_space(runner: Runner, settings: Hyperparameters) -> None:
                 raise InputError(error.faults[0].message, place) from None
 
 
-def search_settings(runner: Runner, settings: Hyperparameters, context: Context) -> StudyResult:
+def search_settings(runner: LaneRunner, settings: Hyperparameters, context: Context) -> StudyResult:
     """The study of the best setting, with the whole ranking in `details["settings"]`."""
     check_space(runner, settings)
     spec = runner.spec
@@ -73,14 +76,25 @@ def search_settings(runner: Runner, settings: Hyperparameters, context: Context)
     return _result(spec, tried.values())
 
 
-def _try(base: Runner, setting: dict[str, Any], context: Context) -> Tried:
-    spec = _with(base.spec, setting)
-    result = run_study(base.variant(spec, context), context)
+def _try(base: LaneRunner, setting: dict[str, Any], context: Context) -> Tried:
+    runner = base.variant(_with(base.spec, setting), context)
+    if runner.spec.optimizer.tunable:
+        result = run_study(runner, context)
+    else:
+        context.on_progress(Progress(message="fitting"))
+        result = fits.fit(runner, context.name.rpartition("/")[0])
+        context.budget.runs += result.trials
+    penalised = any(_path(base.spec, name)[-1] in PENALTIES for name in setting)
+    solver = fits.solver(runner) if penalised else None
+    return Tried(setting, result, _score(result, base.spec), solver)
+
+
+def _score(result: StudyResult, spec: Spec) -> float:
     score = result.details.get("held_out_loss") if spec.validation else result.loss.at_recommended
-    return Tried(setting, result, math.inf if score is None else score)
+    return math.inf if score is None else score
 
 
-def _result(spec: Spec, tried: Iterable[Tried], ended_by: EndedBy | None = None) -> StudyResult:
+def _result(spec: Spec, tried: Collection[Tried], ended_by: EndedBy | None = None) -> StudyResult:
     ranking = sorted(tried, key=lambda entry: entry.score)
     best = ranking[0]
     rows = [
@@ -92,24 +106,45 @@ def _result(spec: Spec, tried: Iterable[Tried], ended_by: EndedBy | None = None)
         }
         for entry in ranking
     ]
-    chosen = ", ".join(f"{name} = {_shown(value)}" for name, value in best.setting.items())
     measure = "held-out" if spec.validation else "training"
-    lead = f"Of {len(ranking)} settings, {chosen} has the lowest {measure} loss. "
+    lead = f"Of {len(ranking)} settings, {_shown(best.setting)} has the lowest {measure} loss. "
+    caveat = _unconverged(spec, ranking)
+    details = {"setting": best.setting, "settings": rows} | (
+        {"unconverged": True} if caveat else {}
+    )
     return best.result.model_copy(
         update={
-            "reason": (lead if best.result.recommended else "") + best.result.reason,
+            "reason": caveat + lead * (best.score < math.inf) + best.result.reason,
             "trials": sum(entry.result.trials for entry in ranking),
             "total_steps": sum(entry.result.total_steps for entry in ranking),
             "runs": sum(entry.result.runs or 0.0 for entry in ranking),
             "complete": best.result.complete and not ended_by,
             "ended_by": best.result.ended_by or ended_by,
-            "details": {**best.result.details, "setting": best.setting, "settings": rows},
+            "details": best.result.details | details,
         }
     )
 
 
-def _shown(value: object) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else json.dumps(value)
+def _unconverged(spec: Spec, ranking: list[Tried]) -> str:
+    """Stopping early is a penalty too, and one that may drown those that are compared."""
+    solvable = [(entry, entry.solver) for entry in ranking if entry.solver]
+    far = [fits.far_from(solver, entry.result.loss.at_recommended) for entry, solver in solvable]
+    if not (far and (far[0] or 2 * sum(far) > len(far))):
+        return ""
+    best, _ = min(solvable, key=lambda pair: _score(fits.fit(pair[1]), spec))
+    remedy = f"the optimizer {solvable[0][1].spec.optimizer.name}" if spec.optimizer.tunable else ""
+    return (
+        f"The fits are far from converged, so this ranking holds only for {spec.steps:,} steps of"
+        f" {spec.optimizer.name}. Fitted to their minimum, {_shown(best.setting)} does best: "
+        f"use more steps{remedy and f', or {remedy}'}. "
+    )
+
+
+def _shown(setting: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{name} = {f'{value:.4g}' if isinstance(value, float) else json.dumps(value)}"
+        for name, value in setting.items()
+    )
 
 
 def _path(spec: Spec, name: str) -> tuple[str, ...]:
@@ -132,6 +167,9 @@ def _path(spec: Spec, name: str) -> tuple[str, ...]:
 
 def _with(spec: Spec, setting: dict[str, Any]) -> Spec:
     fields: dict[str, Any] = {**spec.stored(), "hyperparameters": None}
+    if not spec.optimizer.tunable:
+        fields["kind"] = "run"
+        del fields["search"]
     for name, value in setting.items():
         *part, field = _path(spec, name)
         (fields[part[0]] if part else fields)[field] = value

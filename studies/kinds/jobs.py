@@ -84,4 +84,6 @@ def has_answer(result: Mapping[str, Any]) -> bool:
         return bool(result["stop_reason"] != "diverged")
     if result["kind"] == "scale":
         return result["recommended" if result["checked"] else "predicted"] is not None
-    return result.get("recommended" if result["kind"] == "study" else "best") is not None
+    if result["kind"] == "study":  # An optimizer that needs no step size answers with a setting.
+        return result["recommended"] is not None or result["loss"]["at_recommended"] is not None
+    return result.get("best") is not None

@@ -1,8 +1,13 @@
 import numpy as np
 import optuna
 import pytest
+from sklearn.datasets import load_breast_cancer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
 
 from halfstep.studies import InputError, tune
+from halfstep.studies.kinds.jobs import has_answer
+from halfstep.studies.runners.builtin.workload import held_out_rows
 from halfstep.studies.storage.store import open_store
 
 QUADRATIC = {"name": "quadratic", "eigenvalues": [1e-3, 1]}
@@ -69,3 +74,34 @@ def test_ranges_keep_their_type_and_the_seed_fixes_the_draws(sampler, tmp_path):
 def test_a_wrong_space_is_refused(space, message):
     with pytest.raises(InputError, match=message):
         tune({"problem": overfitting()}, optimizer="momentum", hyperparameters={"space": space})
+
+
+PENALTIES = [1e-6, 1e-4, 1.0]
+
+
+def cancer(optimizer, **problem):
+    problem = {"name": "logistic", "dataset": load_breast_cancer(return_X_y=True), **problem}
+    settings = {"space": {"l2": PENALTIES}}
+    return tune({"problem": problem}, optimizer=optimizer, hyperparameters=settings, validation=0.3)
+
+
+def test_bfgs_scores_each_penalty_as_scikit_learn_does():
+    result, (x, y) = cancer("bfgs"), load_breast_cancer(return_X_y=True)
+    splits = [np.isin(np.arange(len(y)), held_out_rows(len(y), 0.3, seed)) for seed in range(10)]
+    splits = [(np.flatnonzero(~held), np.flatnonzero(held)) for held in splits]
+    for row in result.details["settings"]:
+        strength = 1 / (row["setting"]["l2"] * len(splits[0][0]))
+        model = LogisticRegression(C=strength, solver="newton-cholesky", tol=1e-10, max_iter=200)
+        expected = -cross_val_score(model, x, y, cv=splits, scoring="neg_log_loss").mean()
+        assert row["held_out_loss"] == pytest.approx(expected, rel=1e-3)
+    assert result.details["setting"] == {"l2": 1e-4}
+    assert result.recommended is None
+    assert has_answer(result.model_dump())
+    assert result.reason.startswith("Of 3 settings, l2 = ")
+
+
+def test_fits_that_are_far_from_converged_say_that_first():
+    reason = cancer("gd").reason
+    assert reason.startswith("The fits are far from converged")
+    assert "minimum, l2 = 0.0001 does best" in reason
+    assert "unconverged" not in cancer("momentum", standardize=True).details
