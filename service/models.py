@@ -21,7 +21,7 @@ ENDED = ("succeeded", "failed", "cancelled")
 
 
 class Job(Record):
-    """A study, run or comparison, from its submission to its result."""
+    """A study, prediction, run or comparison, from its submission to its result."""
 
     id: str
     state: State

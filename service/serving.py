@@ -15,7 +15,7 @@ from halfstep.service.execution.processes import warm_up
 from halfstep.service.home import Home
 from halfstep.service.logs import log_as_json
 from halfstep.studies.runners.cluster.connection import check_cluster
-from halfstep.studies.settings.code import Command
+from halfstep.studies.settings.code import OfferedCommand
 
 
 def serve(
@@ -71,7 +71,7 @@ def serve(
 def _check_commands(home: Home) -> None:
     for name, table in home.config.commands.items():
         try:
-            Command.parse(table)
+            OfferedCommand.parse(table)
         except InputError as error:
             raise InputError(str(error), f"{home.path / 'config.toml'}: commands.{name}") from None
 

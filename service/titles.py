@@ -12,11 +12,12 @@ _SCRIPT = re.compile(r"[^-=][^=]*\.(py|sh|ipynb|jl|r|js|lua)", re.IGNORECASE)
 
 def subject_of(spec: Mapping[str, Any]) -> str:
     """What a stored spec trains: `train.py`, `least_squares on wine`, a formula."""
-    problem = spec["problem"]
+    problem, scale = spec["problem"], spec.get("scale")
+    target = f", to {scale['over'][:LONGEST]} {scale['to']}" if scale else ""
     if dataset := problem.get("dataset"):
-        return f"{problem['name']} on {PurePath(dataset).name}"
+        return f"{problem['name']} on {PurePath(dataset).name}{target}"
     named = problem.get("expression") or problem.get("command") or _script(problem.get("argv", []))
-    return str(named or problem["name"])[:LONGEST]
+    return str(named or problem["name"])[:LONGEST] + target
 
 
 def _script(argv: Sequence[str]) -> str:

@@ -55,7 +55,7 @@ def tune(
             parsed = PythonSpec.parse(
                 {"problem": {"metric": metric, "maximize": maximize}, **fields}
             )
-            context = _with_sampler(context, sampler, parsed)
+            context = with_sampler(context, sampler, parsed)
             return jobs.tune_with(FunctionRunner(spec, parsed, context), context)
         if metric or maximize:
             name = "metric" if metric else "maximize"
@@ -63,7 +63,7 @@ def tune(
         given = {**_as_fields({} if spec is None else spec), **fields}
         given["problem"], context = _hold_data(given.get("problem"), context)
         named = Spec.parse({k: v for k, v in given.items() if v is not None})
-        return jobs.execute(named, _with_sampler(context, sampler, named))
+        return jobs.execute(named, with_sampler(context, sampler, named))
 
 
 @contextmanager
@@ -90,7 +90,8 @@ def surroundings(
         yield replace(context, store=store)
 
 
-def _with_sampler(context: Context, sampler: BaseSampler | None, spec: Spec) -> Context:
+def with_sampler(context: Context, sampler: BaseSampler | None, spec: Spec) -> Context:
+    """The context with the caller's own sampler, which must suit the spec."""
     if sampler is None:
         return context
     if not isinstance(sampler, BaseSampler):

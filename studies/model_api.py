@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies.api import surroundings
+from halfstep.studies.api import surroundings, with_sampler
 from halfstep.studies.driver.loop import run_study
 from halfstep.studies.results import Progress, StudyResult
 from halfstep.studies.runners.pytorch.settings import Loop
@@ -93,6 +92,10 @@ def tune_model(
             + " If it counts epochs, pass schedule_every=len(loader)." * (loop.schedule_every == 1)
         )
     spec = PythonSpec.parse({"steps": Spec.model_fields["steps"].default, **fields})
+    if spec.scale:
+        rule = "a model has one size; give `tune` a function that builds it at each"
+        raise InputError(rule, "kind")
     with surroundings(storage, study_name, on_progress, resume=resume) as context:
+        context = with_sampler(context, sampler, spec)
         context.note(*notes)
-        return run_study(ModelRunner(training, spec, context), replace(context, sampler=sampler))
+        return run_study(ModelRunner(training, spec, context), context)

@@ -19,6 +19,15 @@ SPECS: dict[str, Example] = {
         "summary": "Tune and rank several optimizers",
         "value": {"kind": "compare", "problem": "rosenbrock", "optimizers": ["gd", "adam"]},
     },
+    "scale": {
+        "summary": "Tune at small sizes, and predict at a larger one",
+        "value": {
+            "kind": "scale",
+            "problem": "rosenbrock",
+            "optimizer": "adam",
+            "scale": {"over": "steps", "sizes": [50, 100, 200], "to": 800},
+        },
+    },
     "external": {
         "summary": "A study whose trials your own workers run",
         "value": {"problem": "external", "steps": 100},

@@ -65,7 +65,7 @@ async def submit_job(
 def list_jobs(
     service: TheService,
     state: State | None = None,
-    kind: Literal["study", "run", "compare"] | None = None,
+    kind: Literal["study", "run", "compare", "scale"] | None = None,
     dataset: Filter = None,
     schedule: Filter = None,
     text: Filter = None,
@@ -103,9 +103,10 @@ def get_log(
     number: Annotated[int, Path(ge=0, le=LARGEST)],
     service: TheService,
     tail: Annotated[int, Query(ge=1, le=16 * LOG_BYTES, description="In bytes.")] = LOG_BYTES,
+    size: Annotated[float | None, Query(description="Which study of a scale job.")] = None,
 ) -> Response:
     """Show the end of what a command printed in one trial."""
-    return PlainTextResponse(service.jobs.log(job_id, number, tail))
+    return PlainTextResponse(service.jobs.log(job_id, number, tail, size=size))
 
 
 def _existing(job_id: str, service: TheService) -> str:

@@ -85,7 +85,7 @@ def get_report(job_id: str, service: TheService) -> Response:
 def get_trials_csv(job_id: str, service: TheService) -> Response:
     """Give a job's trials as CSV."""
     job = service.jobs.get(job_id)
-    text = trials_csv(known_of(job), service.trials.trials(job.id))
+    text = trials_csv(known_of(job), with_running(job, service.trials.trials(job.id)))
     return Response(text, 200, _named("attachment", file_name(job, "csv")), "text/csv")
 
 

@@ -15,6 +15,7 @@ NO_ANSWER, BAD_INPUT, INTERRUPTED = 1, 2, 130
 # Each name is a module of this package, with a click object named `command`.
 COMMANDS = {
     "tune": "Find the edge of divergence, and a measured step size below it.",
+    "scale": "Tune at small sizes, and predict the step size at a larger one.",
     "run": "Run one optimisation with a given step size.",
     "compare": "Tune several optimizers on one problem, and rank them.",
     "serve": "Start the server: REST, the web page and Optuna's dashboard.",

@@ -1,4 +1,4 @@
-"""The options of `tune`, `run` and `compare`. Each sets one field of the spec."""
+"""The options of `tune`, `scale`, `run` and `compare`. Each sets one field of the spec."""
 
 import re
 from itertools import groupby
@@ -112,6 +112,17 @@ VARY, SAMPLER = _section(
         _RANGES,
     ),
     ("--sampler", "hyperparameters.sampler", "Use Optuna's tpe, random or grid for them.", _NAME),
+)
+SCALE = _section(
+    "Sizes",
+    (
+        "--over",
+        "scale",
+        "What grows, and three or more sizes to tune at, as in width=32,64,128.",
+        {"metavar": "NAME=SIZES", "callback": ranges.ladder},
+    ),
+    ("--to", "scale.to", "The size at which to predict.", _NUMBER),
+    ("--check", "scale.check", "Also search at that size, from the prediction.", _SWITCH),
 )
 COMMAND = _section(
     "Your own command",

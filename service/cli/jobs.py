@@ -22,7 +22,7 @@ def command() -> None:
 
 @command.command("list")
 @click.option("--state", type=click.Choice(STATES))
-@click.option("--kind", type=click.Choice(["study", "run", "compare"]))
+@click.option("--kind", type=click.Choice(["study", "run", "compare", "scale"]))
 @click.option("--dataset", metavar="NAME")
 @click.option("--text", help="Part of the job's name, subject or command.")
 @click.option("--before", type=click.IntRange(0, 2**31 - 1), help="Where the last page ended.")
@@ -74,7 +74,7 @@ def trials(job_id: str, server: str | None, as_json: bool, as_csv: bool) -> None
     if as_json:
         echo_record(page)
     elif as_csv:
-        click.echo(trials_csv(known_of(job), page.trials).encode(), nl=False)
+        click.echo(trials_csv(known_of(job), with_running(job, page.trials)).encode(), nl=False)
     else:
         table = trial_table(known_of(job), with_running(job, page.trials))
         echo_table(table.columns, table.rows, "No trials.")
@@ -83,11 +83,12 @@ def trials(job_id: str, server: str | None, as_json: bool, as_csv: bool) -> None
 @command.command()
 @job_argument
 @click.argument("trial", type=click.IntRange(0, 2**31 - 1))
+@click.option("--size", type=float, help="Which study of a scale job.")
 @server_option
-def log(job_id: str, trial: int, server: str | None) -> None:
+def log(job_id: str, trial: int, size: float | None, server: str | None) -> None:
     """Print the end of what a command printed in one trial."""
     with backend(server) as service:
-        click.echo(service.jobs.log(job_id, trial), nl=False)
+        click.echo(service.jobs.log(job_id, trial, size=size), nl=False)
 
 
 @command.command()

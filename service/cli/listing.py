@@ -37,7 +37,8 @@ def echo_jobs(page: "JobPage") -> None:
     rows = []
     for job in page.jobs:
         result = job.result or {}
-        figures = result.get("recommended"), result.get("gamma_div")
+        guess = result.get("predicted") and f"{result['predicted']:.4g} (predicted)"
+        figures = result.get("recommended") or guess, result.get("gamma_div")
         rows.append([job.id, job.created_at, job.kind, job.title, job.state, *figures])
     heads = ["id", "created", "kind", "what", "state", "recommended", "gamma_div"]
     echo_table(heads, rows, "No jobs.")

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 import click
 
+from halfstep.studies.report.settings import described
 from halfstep.studies.results import Progress
 
 Report = Callable[[Progress], None]
@@ -38,7 +39,7 @@ def describe(progress: Progress) -> str:
     for trial in progress.running[:1]:
         of = f" of {progress.length:,}" if progress.length else ""
         loss = "" if trial.loss is None else f", loss {trial.loss:.4g}"
-        others = "".join(f", {name} = {value}" for name, value in trial.setting.items())
+        others = f", {described(trial.setting)}" if trial.setting else ""
         parts.append(f"γ = {trial.step_size:.3g}{others} at {trial.steps:,}{of}{loss}")
     if progress.trials:
         parts.append(f"{progress.trials:,} trial{'s' * (progress.trials > 1)}")

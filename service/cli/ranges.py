@@ -26,6 +26,17 @@ def space(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) ->
     return ranges or None
 
 
+def ladder(ctx: click.Context, param: click.Parameter, given: str | None) -> Any:
+    """The `over` and `sizes` of the spec's `scale`, from `NAME=SIZES`."""
+    if given is None:
+        return None
+    name, _, sizes = given.partition("=")
+    try:
+        return {"over": name.strip(), "sizes": _values(sizes)}
+    except (ValueError, RecursionError):
+        raise click.BadParameter(f"must look like width=32,64,128; got {given!r}") from None
+
+
 def _range(text: str) -> dict[str, Any]:
     if ":" not in text or not any(is_number(value_of(part)) for part in text.split(":")):
         return {"values": _values(text)}

@@ -1,4 +1,4 @@
-"""What `tune`, `run` and `compare` share: build the spec, run it here or on a server, answer."""
+"""What the commands that make a job share: build its spec, run it here or on a server, answer."""
 
 import hashlib
 import re
@@ -66,11 +66,16 @@ def _fields(ctx: click.Context, kind: str, flags: list[Flag]) -> "Fields":
 
     options = ctx.params
     given = {flag.path: value for flag in flags if (value := options[flag.name or ""]) is not None}
+    given |= {f"scale.{key}": value for key, value in given.pop("scale", {}).items()}
     if "argv" in ctx.meta:
         if not ctx.meta["argv"]:
             raise InputError("give the command after --, as in: -- python train.py")
         given["problem.argv"] = ctx.meta["argv"]
     fields = gather(kind, options["file"], options["what"], given, options["settings"])
+    if kind == "scale" and not (
+        isinstance(ladder := fields.get("scale"), dict) and {"over", "to"} <= set(ladder)
+    ):
+        raise InputError("give the sizes and the target, as in: --over width=32,64,128 --to 512")
     if chosen := choose_model(fields):
         click.echo(chosen, err=True)
     return fields

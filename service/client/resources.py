@@ -85,9 +85,10 @@ class Jobs(_Resource):
             page = more.model_copy(update={"trials": page.trials + more.trials})
         return page
 
-    def log(self, job_id: str, number: int) -> str:
-        """The end of what a command printed in one trial."""
-        return self._transport.send("GET", self.path, job_id, "trials", str(number), "log").text
+    def log(self, job_id: str, number: int, *, size: float | None = None) -> str:
+        """The end of what a command printed in one trial, of a scale job at `size`."""
+        path = self.path, job_id, "trials", str(number), "log"
+        return self._transport.send("GET", *path, size=size).text
 
     def rename(self, job_id: str, name: str | None) -> Job:
         """Give a job another label, or none."""

@@ -21,7 +21,9 @@ def effort(spec: dict[str, Any], data_bytes: int) -> float:
         return _COMMAND_SECONDS
     numbers = data_bytes / 4 * _passes(problem) + _size(problem)
     step = _STEP_SECONDS + _NUMBER_SECONDS * numbers
-    return float(spec.get("steps", 1000) * step * _rounds(spec))
+    scale = spec.get("scale") or {}
+    steps = scale["sizes"][-1] if scale.get("over") == "steps" else spec.get("steps", 1000)
+    return float(steps * step * _rounds(spec))
 
 
 def turn(created_at: float, seconds: float) -> float:
@@ -35,6 +37,7 @@ def _rounds(spec: dict[str, Any]) -> float:
     search = spec.get("search", {})
     asked = search.get("trials", 0) + len(search.get("values") or ())
     studies = len(spec.get("optimizers") or [0]) * (20 if spec.get("hyperparameters") else 1)
+    studies *= len((spec.get("scale") or {}).get("sizes") or [0])
     return float((4 + asked / _LANES) * studies)
 
 

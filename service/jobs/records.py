@@ -170,12 +170,16 @@ class Jobs:
         trials = store.trials(job_id, offset, limit)
         return TrialPage(trials=trials, total=store.count(job_id), studies=store.studies(job_id))
 
-    def log(self, job_id: str, number: int, tail: int = LOG_BYTES) -> str:
-        """The last `tail` bytes that a command printed in one trial."""
-        from halfstep.studies.runners.log import log_path
+    def log(
+        self, job_id: str, number: int, tail: int = LOG_BYTES, *, size: float | None = None
+    ) -> str:
+        """The last `tail` bytes that a command printed in one trial, of a scale job at `size`."""
+        from halfstep.studies.runners.log import log_path, trial_name
 
         job, files = self.get(job_id), self._files
-        name = files.name(log_path(files.job_folder(job.id), number))
+        if (job.kind == "scale") == (size is None):
+            raise InputError("is required for a job of kind 'scale', and for no other", "size")
+        name = files.name(log_path(files.job_folder(job.id), trial_name(number, size)))
         if (printed := files.tail(name, tail, growing=not job.ended)) is None:
             raise NotFoundError(f"job {job_id} has no log of trial {number}")
         return printed.decode(errors="replace")

@@ -13,9 +13,14 @@ COLOUR = re.compile(r"\x1b\[[0-?]{0,40}[@-~]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def log_path(folder: Path, number: int) -> Path:
+def trial_name(number: int, size: float | None = None) -> str:
+    """What a trial's log and its output folder are called."""
+    return str(number) if size is None else f"{size:.15g}-{number}"
+
+
+def log_path(folder: Path, name: str) -> Path:
     """Where a job's folder keeps the log of one trial."""
-    return folder / "logs" / f"{number}.log"
+    return folder / "logs" / f"{name}.log"
 
 
 class Log:

@@ -17,6 +17,8 @@ class Site:
     on_progress: Callable[[Progress], None] = lambda progress: None
     folder: Path | None = None
     """This job's own folder, for its trials' logs and outputs."""
+    size: float | None = None
+    """In a job with a study at each of several sizes, this one's: it names those files."""
     home: Path | None = None
     """The folder of halfstep's state: left out of scratch copies, and home of the device pool."""
     config: Mapping[str, Any] | None = None

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import Named, Settings
+from halfstep.studies.settings.space import Range
 
 # No process can be handed a NUL.
 Word = Annotated[str, Field(max_length=100_000, pattern=r"^[^\x00]*$")]
@@ -113,6 +114,12 @@ class Command(Launch, CodeProblem):
     def writable(self, root: Path) -> list[Path]:
         """The folders of `allow_write`, as seen from the working folder `root`."""
         return [root / Path(name).expanduser() for name in self.allow_write]
+
+
+class OfferedCommand(Command):
+    """A command as a server's `config.toml` gives it."""
+
+    vary: dict[str, Range] = Field({}, description="The values that a request may ask for.")
 
 
 class External(CodeProblem):

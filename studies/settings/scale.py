@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import Settings
+from halfstep.studies.settings.space import check_name
 
 FEWEST_SIZES, MOST_SIZES = 3, 16
 SMALLEST, LARGEST = 1e-15, 1e15
@@ -49,6 +50,7 @@ class Scale(Settings):
 
     @model_validator(mode="after")
     def _beyond(self) -> Self:
+        check_name(self.over, "over")
         if self.to <= self.sizes[-1]:
             raise InputError(
                 f"must be above the largest size, {self.sizes[-1]}; got {self.to}", "to"

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from live_server import LiveServer
 from postgres import Postgres, programs
@@ -83,3 +85,14 @@ def server(request, servers):
 def site(servers):
     """The shared server on SQLite, for what has nothing to do with the database."""
     yield from left_idle(servers("sqlite", lambda: None))
+
+
+@pytest.fixture
+def work(tmp_path, monkeypatch):
+    """An empty working folder for the command line, with a home of its own."""
+    for name in [name for name in os.environ if name.startswith("HALFSTEP_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HALFSTEP_HOME", str(tmp_path / "home"))
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    return tmp_path / "work"

@@ -44,7 +44,7 @@ def runner_at(runner: Runner, size: float, search: dict[str, Any], site: Site) -
         # The name must stay varied. No other size is kept, so stored trials serve any ladder.
         alone = spec.scale.model_copy(update={"sizes": [size], "to": size, "check": False})
         sized = sized.model_copy(update={"kind": "scale", "scale": alone})
-    return runner.variant(sized, site)
+    return runner.variant(sized, replace(site, size=size))
 
 
 def _place(fields: dict[str, Any], spec: Spec, size: float) -> None:

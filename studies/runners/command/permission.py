@@ -3,19 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from pydantic import Field
-
 from halfstep.optimizers.errors import InputError
-from halfstep.optimizers.settings import Settings, unknown
+from halfstep.optimizers.settings import unknown
 from halfstep.studies.runners.site import Site
 from halfstep.studies.search.tasks import Setting
-from halfstep.studies.settings.code import Command, Launch
+from halfstep.studies.settings.code import Command, Launch, OfferedCommand
 from halfstep.studies.settings.space import Range
 from halfstep.studies.spec import Spec
-
-
-class _Offer(Settings):
-    vary: dict[str, Range] = Field({}, description="The values that a request may ask for.")
 
 
 def permitted(spec: Spec, site: Site) -> tuple[Command, Setting]:
@@ -38,7 +32,8 @@ def permitted(spec: Spec, site: Site) -> tuple[Command, Setting]:
     table = dict(commands[asked.command])
     if not table.get("cwd"):
         raise InputError(f"config.toml gives {asked.command!r} no cwd", "problem.command")
-    offered = _Offer.parse({"vary": table.pop("vary", {})}).vary
+    offered = OfferedCommand.parse(table).vary
+    table.pop("vary", None)
     _check_values(spec, offered)
     reading = asked.model_dump(exclude={"command"}, exclude_defaults=True)
     if asked.timeout and table.get("timeout"):
@@ -49,13 +44,18 @@ def permitted(spec: Spec, site: Site) -> tuple[Command, Setting]:
 
 
 def _check_values(spec: Spec, offered: Mapping[str, Range]) -> None:
-    space = spec.hyperparameters.space if spec.hyperparameters else {}
-    for name in spec.varied:
-        place = f"hyperparameters.space.{name}"
+    asked = spec.hyperparameters.space if spec.hyperparameters else {}
+    # A request may give any `steps` anyway.
+    if (ladder := spec.scale) and spec.varied:
+        asked = {ladder.over: Range(values=[*ladder.sizes, *[ladder.to] * ladder.check])}
+    for name, wanted in asked.items():
+        place = "scale" if ladder else f"hyperparameters.space.{name}"
         if name not in offered:
             rule = (
                 f"the server's config.toml lets this command vary {', '.join(offered) or 'nothing'}"
             )
             raise InputError(f"{rule}; got {name!r}", place)
-        if name not in space or not offered[name].covers(space[name]):
-            raise InputError(f"the server's config.toml allows only {offered[name]}", place)
+        if not offered[name].covers(wanted):
+            raise InputError(
+                f"for {name}, the server's config.toml allows only {offered[name]}", place
+            )

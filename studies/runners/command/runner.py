@@ -28,6 +28,7 @@ from halfstep.studies.runners.command.script import Script, ScriptOutput, cleare
 from halfstep.studies.runners.command.workspace import Workspace, source_files, survey
 from halfstep.studies.runners.devices import DevicePool, visible_devices
 from halfstep.studies.runners.interface import Monitor, Work
+from halfstep.studies.runners.log import trial_name
 from halfstep.studies.runners.site import Site
 from halfstep.studies.search.tasks import Setting, Task, Traits
 from halfstep.studies.settings.code import Command
@@ -61,6 +62,7 @@ class CommandRunner(PortableRunner):
             _pool(command, site, width),
             threads=max(usable_cores() // width, 1) if width > 1 else None,
             is_cut_short=spec.fixes_steps and not command.uses("steps"),
+            size=site.size,
         )
         self._current = delivery.edit.current if delivery.edit else None
         # The script's own rate, for one, may follow from the setting.
@@ -119,7 +121,7 @@ class CommandRunner(PortableRunner):
         if not isinstance(output, ScriptOutput):
             return
         if output.files and self.site.folder:
-            cleared_trial_dir(self.site.folder, task.number)
+            cleared_trial_dir(self.site.folder, trial_name(task.number, self.site.size))
             output.files.write(self.site.folder)
         self.last_output = output.output
         self._response(task.setting).check(task, output)

@@ -26,7 +26,7 @@ from halfstep.studies.runners.command.scratch import scratch
 from halfstep.studies.runners.command.workspace import Workspace
 from halfstep.studies.runners.devices import DevicePool
 from halfstep.studies.runners.interface import Cancelled, Monitor
-from halfstep.studies.runners.log import Log, log_path
+from halfstep.studies.runners.log import Log, log_path, trial_name
 from halfstep.studies.runners.process import Guard, Program, guarded
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.settings.code import Command
@@ -58,6 +58,7 @@ class Script:
     """One trial's share of the cores, when several run at once."""
     is_cut_short: bool = False
     """Whether runs end after so many losses: logged ones, unless the script's rate is scaled."""
+    size: float | None = None
 
     def takes(self, name: str) -> bool:
         return self.command.uses(name)
@@ -79,8 +80,9 @@ class _Trial:
         self._guard: Guard = stack.enter_context(guarded())
         self._top = stack.enter_context(scratch(script.scratch, self._guard))
         folder = script.folder or self._top
-        self._log = stack.enter_context(Log(log_path(folder, task.number)))
-        self._trial_dir = stack.enter_context(_trial_dir(folder, task.number))
+        name = trial_name(task.number, script.size)
+        self._log = stack.enter_context(Log(log_path(folder, name)))
+        self._trial_dir = stack.enter_context(_trial_dir(folder, name))
         self._cwd, self._protection = script.workspace.root, None
         if not self._command.in_place:
             protected = landlock.available()
@@ -193,17 +195,17 @@ class _Trial:
             )
 
 
-def cleared_trial_dir(folder: Path, number: int) -> Path:
+def cleared_trial_dir(folder: Path, name: str) -> Path:
     """The place of a trial's outputs, rid of those from any earlier run of it."""
-    path = (folder / "trials" / str(number)).absolute()
+    path = (folder / "trials" / name).absolute()
     shutil.rmtree(path, ignore_errors=True)
     return path
 
 
 @contextmanager
-def _trial_dir(folder: Path, number: int) -> Iterator[Path]:
+def _trial_dir(folder: Path, name: str) -> Iterator[Path]:
     """An empty output folder, which is kept if it was used."""
-    path = cleared_trial_dir(folder, number)
+    path = cleared_trial_dir(folder, name)
     path.mkdir(parents=True)
     yield path
     with suppress(OSError):

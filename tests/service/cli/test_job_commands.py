@@ -11,24 +11,14 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from command_line import answer, halfstep, stored_jobs
 from live_server import HALFSTEP, TOKEN, LiveServer, environment, eventually
 from scripts import EDGE, PYTHON, all_ended, recorded_pids, with_children, write_script
 
 from halfstep.service.cli import COMMANDS, main
 from halfstep.service.cli.fields import gather
-from halfstep.service.core import Service
 
 QUADRATIC = ["quadratic", "--set", "problem.eigenvalues=1,10"]
-
-
-@pytest.fixture
-def work(tmp_path, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("HALFSTEP_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("HALFSTEP_HOME", str(tmp_path / "home"))
-    (tmp_path / "work").mkdir()
-    monkeypatch.chdir(tmp_path / "work")
-    return tmp_path / "work"
 
 
 @pytest.fixture
@@ -40,21 +30,6 @@ def table(work):
     np.savetxt(work / "my data.csv", rows, delimiter=",", header="y,a,b,c", comments="")
     design = np.column_stack([features, np.ones(60)])
     return "my data.csv", 2 / np.linalg.eigvalsh(design.T @ design / 60)[-1]
-
-
-def halfstep(*arguments):
-    return CliRunner().invoke(main, arguments, catch_exceptions=False)
-
-
-def answer(command, *arguments):
-    ran = halfstep(command, "--json", *arguments)
-    assert ran.exit_code == 0, ran.output
-    return json.loads(ran.stdout)
-
-
-def stored_jobs():
-    with Service.open() as service:
-        return service.jobs.list().jobs
 
 
 def test_help_lists_every_command_and_imports_no_library_but_click():
