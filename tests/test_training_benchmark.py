@@ -1,6 +1,7 @@
 """The replay benchmark's sums, on a sweep whose answers are known."""
 
 import importlib
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +18,7 @@ ENDS = np.array([3.0, 2.0, 1.2, 1.0, 1.1, 4.0, np.nan])
 @pytest.fixture
 def bench(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    names = ("bracket", "groups", "peers", "replay", "sweep")
+    names = ("bracket", "groups", "peers", "range_test", "replay", "sweep")
     return SimpleNamespace(**{name: importlib.import_module(f"training.{name}") for name in names})
 
 
@@ -50,8 +51,43 @@ def test_collapse_is_divergence(bench, sweep):
 
 
 def test_the_grid_finds_the_best_and_stops_at_a_nan(bench, sweep):
-    [answer] = bench.peers.grid(bench.replay.Replay(sweep, 0)).values()
+    answer = bench.peers.Grid(7, 10**0.5).search(bench.replay.Replay(sweep, 0), around=1)
     assert (answer.rate, answer.cost) == pytest.approx((1, 6.01))
+
+
+def test_a_range_test_raises_the_rate_over_the_tasks_own_schedule(bench, sweep):
+    torch = pytest.importorskip("torch")
+
+    def train(rate, seed):
+        """Descent on x² from 3, which reports every second step."""
+        x = torch.nn.Parameter(torch.tensor(3.0, dtype=torch.float64))
+        optimizer = torch.optim.SGD([x], rate)
+        for step in range(200):
+            optimizer.param_groups[0]["lr"] = rate
+            optimizer.zero_grad()
+            (x * x).backward()
+            optimizer.step()
+            if step % 2:
+                yield {}
+
+    ramp = bench.range_test.record(train, sweep, 0, length=0.75)
+    rates = np.geomspace(RATES[0], RATES[-1], 150)
+    losses = 9 * np.cumprod([1, *(1 - 2 * rates) ** 2])
+    taken = (losses > 40).argmax()
+    assert ramp == (pytest.approx(rates[:taken]), pytest.approx(losses[:taken], rel=1e-6), 200)
+
+
+def test_the_range_tests_rules_and_cost(bench, sweep):
+    losses = [9.0, 8.9, 8.5, 6, 3, 2.5, 2.2, 2.1, 2, 7]
+    ramp = bench.range_test.Ramp(list(range(10)), losses, full_steps=40)
+    tests = (
+        bench.range_test.RangeTest(1, 0, rule, 0.1) for rule in ("steepest", "lowest", "valley")
+    )
+    assert [test.pick(ramp) for test in tests] == pytest.approx([0.3, 0.8, 0.5])
+    answer = bench.peers.after_ramp(
+        bench.replay.Replay(sweep, 0), ramp, 0.3, bench.peers.Grid(1, 1)
+    )
+    assert (answer.rate, answer.cost) == pytest.approx((0.3, 1.25))
 
 
 def test_each_task_is_in_one_group(bench):
@@ -64,10 +100,11 @@ def test_groups_and_tasks_mix(bench):
     assert bench.groups.tasks(["vit", "tuned", "vae"]) == ["vit", *bench.groups.TUNED]
 
 
-def test_compare_wants_every_unseen_sweep_and_no_other(bench, tmp_path):
-    for task in bench.groups.UNSEEN[1:]:
-        (tmp_path / f"{task}.npz").touch()
-    command = [sys.executable, "-m", "benchmarks.training.compare", tmp_path]
-    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert result.returncode == 1
-    assert result.stderr.endswith(f"--tasks {bench.groups.UNSEEN[0]}\n")
+def test_compare_prints_a_row_for_each_search(sweep, tmp_path):
+    fields = {name: value for name, value in vars(sweep).items() if name != "name"}
+    np.savez(tmp_path / "vit.npz", **fields)
+    command = [sys.executable, "-m", "benchmarks.training.compare", tmp_path, "--tasks", "vit"]
+    command += ["--searches", "usual", "halfstep-current", "--jobs", "1"]
+    printed = subprocess.check_output(command, cwd=ROOT, text=True)
+    assert re.search(r"the usual rate +\| +1\.0 \| +1\.0 \| +0\.0%", printed)
+    assert re.search(r"halfstep +(\| +[\d.]+ ){2}\| +0\.0%", printed)

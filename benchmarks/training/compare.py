@@ -1,5 +1,7 @@
 """Replay a folder of sweeps to halfstep and its peers, and print what each cost and found.
 
+Sweeps that the folder lacks are recorded first.
+
 Cost is the training that a search took, in full runs. Excess is how far the validation loss at its
 answer lies above the sweep's best. Every search runs on each recorded seed, and those that draw at
 random run `--repeats` times as often.
@@ -8,7 +10,9 @@ random run `--repeats` times as often.
 import argparse
 import multiprocessing
 import os
-from collections.abc import Callable
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -24,21 +28,34 @@ OURS: dict[str, Search] = {
     "halfstep-current": partial(ours.halfstep, current=True),
     "halfstep": partial(ours.halfstep, current=False),
 }
-RANDOM: dict[str, Search] = {
-    "tpe": partial(peers.tpe, prune=False),
-    "tpe-pruned": partial(peers.tpe, prune=True),
-    "gp": partial(peers.gp, prune=False),
-    "gp-pruned": partial(peers.gp, prune=True),
-    "cfo": peers.cfo,
+SEARCHES: dict[str, Search] = {
+    **OURS,
+    "halfstep-budget": ours.on_budgets,
+    "usual": peers.usual,
+    "grid": peers.grids,
+    "range-test": peers.range_test,
+    **peers.ADAPTIVE,
 }
-SEARCHES: dict[str, Search] = {**OURS, "grid": peers.grid, **RANDOM}
+
+
+def recorded_sweeps(folder: Path, tasks: Sequence[str]) -> list[Path]:
+    paths = [folder / f"{task}.npz" for task in tasks]
+    if missing := [path.stem for path in paths if not path.exists()]:
+        record = [sys.executable, "-m", f"{__package__}.record", folder, "--tasks", *missing]
+        subprocess.run(record, check=True)
+    return paths
 
 
 def judge(search: str, path: Path, repeats: int) -> list[Score]:
     sweep = Sweep.load(path)
+    run = (
+        partial(SEARCHES[search], folder=path.parent)
+        if search == "range-test"
+        else SEARCHES[search]
+    )
     scores = []
-    for seed in range(sweep.seeds * (repeats if search in RANDOM else 1)):
-        for name, answer in SEARCHES[search](Replay(sweep, seed)).items():
+    for seed in range(sweep.seeds * (repeats if search in peers.ADAPTIVE else 1)):
+        for name, answer in run(Replay(sweep, seed)).items():
             edge = bracket.check(sweep, seed, answer) if search in OURS else None
             scores.append(Score(name, sweep.name, answer.cost, sweep.excess(answer.rate), edge))
     return scores
@@ -50,7 +67,7 @@ def arguments() -> argparse.Namespace:
     groups.add_option(parser)
     parser.add_argument("--searches", nargs="+", choices=SEARCHES, default=list(SEARCHES))
     parser.add_argument("--no-peers", dest="searches", action="store_const", const=list(OURS))
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--per-task", action="store_true", help="a table for each peer too")
     parser.add_argument("--chart", type=Path, help="a PNG file for excess against cost")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
@@ -59,15 +76,12 @@ def arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = arguments()
-    paths = [args.folder / f"{task}.npz" for task in groups.tasks(args.tasks)]
-    if missing := " ".join(path.stem for path in paths if not path.exists()):
-        command = f"python -m benchmarks.training.record {args.folder} --tasks {missing}"
-        raise SystemExit(f"{args.folder} lacks some sweeps: run {command}")
+    paths = recorded_sweeps(args.folder, groups.tasks(args.tasks))
     work = [(search, path, args.repeats) for search in args.searches for path in paths]
     os.environ["OMP_NUM_THREADS"] = "1"  # The workers already fill the cores.
     with multiprocessing.get_context("spawn").Pool(args.jobs) as pool:
         scores = [score for part in pool.starmap(judge, work, chunksize=1) for score in part]
-    console = Console(width=160)
+    console = Console(width=180)
     for search, group in grouped(scores, "search").items():
         if args.per_task or group[0].bracket:
             console.print(table(search, group, by="task"))

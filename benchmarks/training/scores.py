@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import NamedTuple
 
 from rich import box
@@ -39,7 +39,7 @@ def mean(scores: list[Score], values: Iterable[float]) -> float:
 
 def table(title: str, scores: list[Score], by: str) -> Table:
     """A row for each "search" or each "task"."""
-    headers = ["mean cost", "worst cost", "mean excess", "within 5%"]
+    headers = ["mean cost", "worst cost", "mean excess", "standard error", "within 5%"]
     if any(score.bracket for score in scores):
         headers += ["bracket ≤ 2", "low end holds", "high end diverges", "all three"]
     columns = (Column(header, justify="right") for header in headers)
@@ -49,12 +49,19 @@ def table(title: str, scores: list[Score], by: str) -> Table:
     return result
 
 
+def _standard_error(scores: list[Score]) -> str:
+    """Of the mean excess, from how much the tasks differ."""
+    tasks = [fmean(score.excess for score in task) for task in grouped(scores, "task").values()]
+    return f"{stdev(tasks) / len(tasks) ** 0.5:.1%}" if len(tasks) > 1 else ""
+
+
 def _cells(scores: list[Score]) -> list[str]:
     checks = [(*score.bracket, all(score.bracket)) for score in scores if score.bracket]
     return [
         f"{mean(scores, (score.cost for score in scores)):.1f}",
         f"{max(score.cost for score in scores):.1f}",
         f"{mean(scores, (score.excess for score in scores)):.1%}",
+        _standard_error(scores),
         f"{mean(scores, (score.excess <= CLOSE for score in scores)):.0%}",
         *(f"{mean(scores, column):.0%}" for column in zip(*checks, strict=True)),
     ]
