@@ -203,15 +203,17 @@ def open_file(path: Path | str) -> BinaryIO:
 
 
 def brief(fields: dict[str, Any]) -> dict[str, Any]:
-    """Keep what suits a list: plain values, small groups of them, and a comparison's winners."""
+    """Keep what suits a list: plain values, small groups of them, winners and their setting."""
 
     def plain(value: object) -> bool:
         return not isinstance(value, dict | list)
 
-    return {
+    kept = {
         key: value
         for key, value in fields.items()
         if plain(value)
         or key == "winners"
         or (isinstance(value, dict) and all(map(plain, value.values())))
     }
+    setting = fields.get("details", {}).get("setting")
+    return kept | {"details": {"setting": setting}} if setting else kept

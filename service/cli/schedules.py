@@ -124,12 +124,16 @@ def history(name: str, before: int | None, server: str | None, as_json: bool) ->
 @json_option
 def recommendation(name: str, server: str | None, as_json: bool) -> None:
     """Print the latest good step size, alone on stdout."""
+    from halfstep.studies.report.settings import described
+
     with backend(server) as service:
         latest = service.schedules.recommendation(name)
     if as_json:
         echo_record(latest)
     else:
         click.echo(latest.recommended)
+        if setting := latest.details.get("setting"):
+            click.echo(f"It goes with {described(setting)}.", err=True)
     if latest.last_error:
         click.echo(f"A later run gave no answer: {latest.last_error}", err=True)
 

@@ -15,7 +15,7 @@ from halfstep.service.db import Database, first
 from halfstep.service.db.tables import jobs, schedules
 from halfstep.service.errors import BusyError, ConflictError, NotFoundError
 from halfstep.service.jobs.records import Jobs, same_spec
-from halfstep.service.jobs.schedule_answers import is_answer
+from halfstep.service.jobs.schedule_answers import is_answer, starting_from
 from halfstep.service.models import ACTIVE, Job, JobPage, Recommendation, Schedule, check_name
 from halfstep.service.schedules.cron import ScheduleSettings, due_times
 from halfstep.studies.spec import Spec
@@ -179,7 +179,7 @@ class Schedules:
     def _start(self, connection: Connection, row: RowMapping) -> Job:
         spec, records = row["spec"], self._jobs
         if row["answer"]:
-            spec = {**spec, "search": {**spec["search"], "start": row["answer"]["recommended"]}}
+            spec = starting_from(row["answer"], spec)
         origin = {"schedule": row["name"], "schedule_edition": row["edition"]}
         return records.add(connection, spec, records.dataset_of(connection, spec), **origin)
 

@@ -23,6 +23,7 @@ PENALTIES = {"l2", "l1", "radius"}
 """Less of these always lowers the training loss, so only held-out rows can choose them."""
 OF_THE_PROBLEM = {"l2", "l1", "hidden", "activation", "standardize", "intercept"}
 """Any other setting of a problem changes what its loss means."""
+IN_THE_RANKING = {"recommended", "gamma_div", "largest_stable", "cause", "optuna_study"}
 
 
 class Tried(NamedTuple):
@@ -102,7 +103,7 @@ def _result(spec: Spec, tried: Collection[Tried], ended_by: EndedBy | None = Non
             "setting": entry.setting,
             "loss": entry.result.loss.at_recommended,
             "held_out_loss": entry.result.details.get("held_out_loss"),
-            **entry.result.model_dump(include={"recommended", "gamma_div", "optuna_study"}),
+            **entry.result.model_dump(include=IN_THE_RANKING),
         }
         for entry in ranking
     ]

@@ -6,8 +6,9 @@ from sqlalchemy import select
 
 from halfstep.service.db import tables
 from halfstep.service.errors import ConflictError, NotFoundError
+from halfstep.service.jobs.schedule_answers import starting_from
 from halfstep.service.web.schedule_overview import schedule_overview
-from halfstep.studies import tune
+from halfstep.studies import Spec, tune
 
 MEASURED = tune(QUICK).model_dump(mode="json")
 LOWER = {"recommended": 0.01, "gamma_div": 0.02, "largest_stable": 0.019}
@@ -85,3 +86,27 @@ def test_a_deleted_schedules_name_brings_no_history(service, run):
     schedules.put("other", "@yearly", QUICK)
     assert schedules.rename("other", "nightly").last_run is None
     assert service.jobs.get(old.id).result == old.result
+
+
+def test_edges_are_compared_at_the_same_setting(service, run):
+    def found(beta, *others):
+        return {"details": {"setting": {"beta": beta}, "settings": list(others)}}
+
+    run(**found(0.9))
+    steady = {**MEASURED, "setting": {"beta": 0.9}}
+    moved = run(**found(0.0, steady), **LOWER).result["drift"]
+    assert (moved["ratio"], moved["previous_would_diverge"]) == (1, False)
+    assert run(**found(0.9)).result["drift"]["ratio"] is None
+    run(**found(0.5, steady | LOWER))
+    schedule = service.schedules.get("nightly")
+    assert schedule.alarm.step_size == MEASURED["recommended"]
+    assert schedule.last_run.result["details"] == {"setting": {"beta": 0.5}}
+
+
+def test_a_search_of_settings_begins_at_the_last_winner():
+    space = {"wd": {"low": 1e-4, "high": 1, "log": True}, "warmup": [0, 100]}
+    spec = Spec.parse({"problem": "external", "hyperparameters": {"space": space}}).stored()
+    answer = {"recommended": 0.1, "details": {"setting": {"wd": 0, "warmup": 100}}}
+    begun = Spec.parse(starting_from(answer, spec))
+    assert begun.search.start == 0.1
+    assert [each.current for each in begun.hyperparameters.space.values()] == [None, 100]
