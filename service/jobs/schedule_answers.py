@@ -20,7 +20,9 @@ def is_answer(result: dict[str, Any]) -> bool:
 def starting_from(answer: dict[str, Any], spec: dict[str, Any]) -> dict[str, Any]:
     """A stored spec whose search begins at the last answer: its step size and its setting."""
     spec = {**spec, "search": {**spec["search"], "start": answer["recommended"]}}
-    if not (spec.get("hyperparameters") and isinstance(PROBLEMS.parse(spec["problem"]), CodeProblem)):
+    if not (
+        spec.get("hyperparameters") and isinstance(PROBLEMS.parse(spec["problem"]), CodeProblem)
+    ):
         return spec
     space = dict(spec["hyperparameters"]["space"])
     for name, value in _setting(answer).items():

@@ -3,7 +3,7 @@
 from unittest import mock
 
 import pytest
-from networks import mse, network, plain_loop, sgd, table, torch
+from networks import linear, mse, network, plain_loop, sgd, table, torch
 
 from halfstep.studies import InputError, tune_model
 from halfstep.studies.search.tasks import Task
@@ -64,3 +64,18 @@ def test_what_the_optimizer_would_refuse_or_ignore_is_refused_at_once(space, mes
     scheduler = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.1, 8)
     with pytest.raises(InputError, match=message):
         runner_of(model, optimizer, space, scheduler=scheduler)
+
+
+def test_a_study_finds_the_momentum_that_helps():
+    x, y = table()
+    batch = x * torch.tensor([1, 0.1, 0.1, 0.05]), y
+    space = {"momentum": {"low": 0, "high": 0.95}}
+    optimizer = sgd(model := linear(), lr=0.1)
+    result = tune_model(model, optimizer, mse, [batch], steps=60, hyperparameters={"space": space})
+    assert optimizer.param_groups[0]["momentum"] == 0
+
+    def last_loss(**settings):
+        return plain_loop(fresh := linear(), sgd(fresh, **settings), [batch] * 60)[-1]
+
+    plain = min(last_loss(lr=k / 10) for k in range(1, 9))
+    assert last_loss(lr=result.recommended, **result.details["setting"]) < plain / 2
