@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from halfstep.optimizers.errors import HalfstepError, InputError
-    from halfstep.studies.api import tune
+    from halfstep.studies.api import scale, tune
+    from halfstep.studies.kinds.scale.result import ScaleResult
     from halfstep.studies.model_api import tune_model
     from halfstep.studies.pruner import DivergencePruner
     from halfstep.studies.results import StudyResult
@@ -15,8 +16,10 @@ __all__ = [
     "DivergencePruner",
     "HalfstepError",
     "InputError",
+    "ScaleResult",
     "Spec",
     "StudyResult",
+    "scale",
     "tune",
     "tune_model",
 ]
@@ -25,8 +28,10 @@ _HOMES = {
     "DivergencePruner": "studies.pruner",
     "HalfstepError": "optimizers.errors",
     "InputError": "optimizers.errors",
+    "ScaleResult": "studies.kinds.scale.result",
     "Spec": "studies.spec",
     "StudyResult": "studies.results",
+    "scale": "studies.api",
     "tune": "studies.api",
     "tune_model": "studies.model_api",
 }

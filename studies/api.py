@@ -3,7 +3,7 @@
 import os
 import reprlib
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from optuna.samplers import BaseSampler
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.driver.context import Context
 from halfstep.studies.kinds import jobs
+from halfstep.studies.kinds.scale.result import ScaleResult
 from halfstep.studies.results import Progress
 from halfstep.studies.runners.function import FunctionRunner
 from halfstep.studies.settings.code import CodeProblem
@@ -64,6 +65,32 @@ def tune(
         given["problem"], context = _hold_data(given.get("problem"), context)
         named = Spec.parse({k: v for k, v in given.items() if v is not None})
         return jobs.execute(named, with_sampler(context, sampler, named))
+
+
+def scale(
+    train: Spec | Mapping[str, Any] | str | Callable[..., object],
+    *,
+    over: str,
+    sizes: Iterable[float],
+    to: float,
+    check: bool = False,
+    **options: Any,
+) -> ScaleResult:
+    """Tune at three or more small `sizes`, and predict the step size at the larger size `to`.
+
+    `train` is what `tune` takes, and `options` are those of `tune`. A function gets each size as
+    the keyword that `over` names, as in `train(step_size, width=64)`. For a built-in problem `over`
+    is "steps", "batch_size" or "hidden".
+
+    The result's `predicted`, between `low` and `high`, was not run. It is None where the sizes
+    disagree or `to` is too far, and `reason` says which. With `check`, a study at `to` starts from
+    it, and gives the measured `recommended`.
+
+    >>> result = scale(train, over="width", sizes=[32, 64, 128], to=512)  # doctest: +SKIP
+    """
+    ladder = {"over": over, "sizes": sizes, "to": to, "check": check}
+    result: ScaleResult = tune(train, kind="scale", scale=ladder, **options)
+    return result
 
 
 @contextmanager

@@ -108,3 +108,18 @@ def test_compare_prints_a_row_for_each_search(sweep, tmp_path):
     printed = subprocess.check_output(command, cwd=ROOT, text=True)
     assert re.search(r"the usual rate +\| +1\.0 \| +1\.0 \| +0\.0%", printed)
     assert re.search(r"halfstep +(\| +[\d.]+ ){2}\| +0\.0%", printed)
+
+
+def test_a_ladder_is_judged_at_its_target(bench):
+    ladders = importlib.import_module("training.ladders.compare")
+    rates, sweeps = 2.0 ** np.arange(-18, 0, 0.5), {}
+    for size in (1, 2, 4, 16):
+        ends = np.minimum(1 + np.log2(rates * size * 256) ** 2 / 16, 10)
+        train = (ends[:, None] + (10 - ends[:, None]) * 0.7 ** np.arange(1, 101))[:, None]
+        sweeps[size] = bench.sweep.Sweep("known", rates, 1.0, 10.0, 10.0, train, train[..., 24::25])
+    score = ladders.judge(ladders.Ladder("known", "width", (1, 2, 4), 16, {}), sweeps, 0)
+    assert score.reuse_best == pytest.approx(0.25)
+    assert score.halfstep < 0.07
+    assert (score.refused, score.diverged, score.in_range) == (False, False, True)
+    assert not ladders.holds_a_best(sweeps[16], 2**-11, 2**-9)
+    assert not ladders.holds_a_best(sweeps[16], 2**-14, 2**-10)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from halfstep.studies.results import Purpose
 from halfstep.studies.search.lattice import Lattice
-from halfstep.studies.search.settings import Search
+from halfstep.studies.search.settings import Aimed, Search
 from halfstep.studies.search.space import Space
 from halfstep.studies.search.tasks import Setting, Traits
 
@@ -56,6 +56,11 @@ class Plan:
         return self.search.thorough or self.traits.cheap
 
     @property
+    def outline(self) -> float | None:
+        """The runs after which it may end, if a fit across sizes needs only the valley's flanks."""
+        return self.search.outline if isinstance(self.search, Aimed) and not self.thorough else None
+
+    @property
     def width(self) -> int:
         """How many trials to propose at once."""
         return self.search.width or self.traits.width
@@ -79,7 +84,7 @@ class Plan:
     @property
     def vertices(self) -> int:
         """How often the bottom of a parabola through the best runs may be tried."""
-        return 2 if self.search.thorough else 1
+        return 2 if self.search.thorough else 0 if self.outline else 1
 
     @property
     def worth(self) -> float:
@@ -96,7 +101,7 @@ class Plan:
     @cached_property
     def current(self) -> float | None:
         """The step size in use. One that the runner saw is dropped if the bounds exclude it."""
-        seen = self.traits.current
+        seen = None if self.outline and not self.traits.sees_current else self.traits.current
         return self.search.current or (seen if seen and self.bounded([seen]) == [seen] else None)
 
     @cached_property

@@ -5,6 +5,7 @@ from optuna.pruners import BasePruner
 from optuna.trial import Trial
 
 from halfstep.studies.analysis.losses import Losses
+from halfstep.studies.search.aimed import aimed_round
 from halfstep.studies.search.draws import Draws
 from halfstep.studies.search.edge import next_round
 from halfstep.studies.search.ledger import Entry, Ledger
@@ -13,7 +14,7 @@ from halfstep.studies.search.plan import Proposal
 from halfstep.studies.search.probes import broken, probes
 from halfstep.studies.search.pruners import LOSSES, EdgePruner, looks
 from halfstep.studies.search.samplers import EdgeSampler, quiet_study
-from halfstep.studies.search.settings import Edge, Hyperband
+from halfstep.studies.search.settings import Aimed, Edge, Hyperband
 from halfstep.studies.search.tasks import Task
 
 
@@ -45,6 +46,8 @@ class Searcher:
         self._draw()
         if self._draws and (drawn := self._draws.next_round()):
             return drawn
+        if isinstance(ledger.plan.search, Aimed):
+            return aimed_round(ledger)
         # Hyperband's rungs are shares of a full run, so until there is one, look for it.
         waiting = isinstance(ledger.plan.search, Hyperband) and not self._draws
         return next_round(ledger) if ledger.plan.search.refine or waiting else []

@@ -67,6 +67,13 @@ class Edge(Search):
     name: Literal["edge"] = "edge"
 
 
+class Aimed(Edge):
+    """The edge search from a `start` that was predicted. No spec names it."""
+
+    outline: float | None = None
+    """If set, it leaves the valley's bottom to a fit, and the edge as it is after so many runs."""
+
+
 class Grid(Search):
     """Tries the given values: by default 1e-5, 1e-4, …, 1."""
 

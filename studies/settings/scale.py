@@ -9,6 +9,8 @@ from halfstep.optimizers.settings import Settings
 from halfstep.studies.settings.space import check_name
 
 FEWEST_SIZES, MOST_SIZES = 3, 16
+FEWEST_RUNS = 3
+"""At each size: the best step size, and one on either side."""
 SMALLEST, LARGEST = 1e-15, 1e15
 
 
@@ -56,6 +58,11 @@ class Scale(Settings):
                 f"must be above the largest size, {self.sizes[-1]}; got {self.to}", "to"
             )
         return self
+
+    @property
+    def tuned(self) -> list[float]:
+        """The sizes that get a study."""
+        return [*self.sizes, *[self.to] * self.check]
 
     def label(self, size: float) -> str:
         return f"{self.over} = {size}"

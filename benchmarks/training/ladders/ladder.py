@@ -1,6 +1,7 @@
 """The ladders: a task at three small sizes, and at the larger one that is to be predicted."""
 
 import argparse
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -16,8 +17,8 @@ class Ladder(NamedTuple):
     def name(self) -> str:
         return f"{self.task}-{self.over}"
 
-    def sweep_name(self, size: int) -> str:
-        return f"{self.name}-{size}"
+    def path(self, folder: Path, size: int) -> Path:
+        return folder / f"{self.name}-{size}.npz"
 
 
 TUNED = (

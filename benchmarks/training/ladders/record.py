@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+
 from ..record import HALF_OCTAVES, SEEDS, Run, save, set_up_worker, train
 from ..tasks import TASKS
 from .ladder import Ladder, add_option, ladders
@@ -33,7 +35,7 @@ def record(folder: Path, ladder: Ladder, size: int) -> None:
     @cache
     def score(half: int) -> float:
         whole = (run[-1] if len(run) == len(untrained) else {} for run in runs(half))
-        return fmean(min(math.inf, last.get("val_loss", math.inf)) for last in whole)
+        return fmean(np.fmin(last.get("val_loss", math.inf), math.inf) for last in whole)
 
     def broken(half: int) -> bool:
         best = min(halves, key=score)
@@ -47,8 +49,8 @@ def record(folder: Path, ladder: Ladder, size: int) -> None:
     best = min(halves, key=score)
     halves = sorted({*halves, *range(best - FINE, best + FINE + 1)})
     reports = [untrained, *(run for half in halves for run in runs(half))]
-    save(folder / f"{ladder.sweep_name(size)}.npz", ladder.task, list(map(rate, halves)), reports)
-    print("recorded", ladder.sweep_name(size), flush=True)
+    save(ladder.path(folder, size), ladder.task, list(map(rate, halves)), reports)
+    print("recorded", ladder.name, size, flush=True)
 
 
 def main() -> None:

@@ -1,64 +1,137 @@
 """Runs a study at each size, the smallest first, and predicts the step size at the target."""
 
-import numpy as np
+import math
+from typing import Any
 
+from halfstep.optimizers.errors import InputError
 from halfstep.studies.driver.context import Context
 from halfstep.studies.driver.loop import run_study
-from halfstep.studies.kinds.scale.result import LeftOut, ScaleResult, SizeStudy, TrendPoint
-from halfstep.studies.kinds.scale.sizes import check_sizes, runner_at
+from halfstep.studies.kinds.scale.conclusion import check_reach, prediction
+from halfstep.studies.kinds.scale.curves import curve_of, has_bottom
+from halfstep.studies.kinds.scale.forecast import Forecast
+from halfstep.studies.kinds.scale.result import NoPrediction, ScaleResult, SizeStudy
+from halfstep.studies.kinds.scale.sizes import check_sizes, refuse_if_ignored, runner_at
 from halfstep.studies.runners.interface import Runner
+from halfstep.studies.search.settings import Aimed, Search
+from halfstep.studies.settings.scale import FEWEST_RUNS
+
+WITH_EDGE = FEWEST_RUNS + 0.5
+"""The runs within which an aimed study also looks for the edge, as runs that diverge are short."""
 
 
 def scale(runner: Runner, context: Context) -> ScaleResult:
     """The prediction that the runner's spec asks for."""
     check_sizes(runner)
-    ladder = runner.spec.scale
-    assert ladder is not None
-    studies: list[SizeStudy] = []
+    return _Job(runner, context).result()
 
-    def study(size: float, start: float | None) -> SizeStudy:
-        part = context.part(f"{ladder.over}={size}", len(studies), len(ladder.sizes) + ladder.check)
-        sized = runner_at(runner, size, {"start": start} if start else {}, part)
-        found = run_study(sized, part, setting=dict.fromkeys(sized.spec.varied, size))
-        whole = [t for t in found.history if t.verdict == "stable" and t.purpose != "baseline"]
-        curve = sorted((t.step_size, s) for t in whole if (s := t.score or t.loss) is not None)
-        return SizeStudy(**dict(found), size=size, minimum=found.recommended, curve=curve)
 
-    def result(**fields: object) -> ScaleResult:
-        totals = {
-            name: sum(getattr(each, name) or 0 for each in studies)
-            for name in ("trials", "total_steps", "runs")
-        }
-        shared = {"over": ladder.over, "to": ladder.to, "sizes": studies[: len(ladder.sizes)]}
-        return ScaleResult.model_validate(totals | shared | fields)
+class _Job:
+    def __init__(self, runner: Runner, context: Context) -> None:
+        assert runner.spec.scale is not None
+        self._runner, self._context = runner, context
+        self._scale, self._search = runner.spec.scale, runner.spec.search
+        self._sizes: list[SizeStudy] = []
+        self._checked: SizeStudy | None = None
+        self._found: dict[str, Any] = {}
 
-    for size in ladder.sizes:
-        studies.append(study(size, studies[-1].recommended if studies else None))
-        if studies[-1].recommended is None:
-            reason = f"There is no answer at {ladder.label(size)}. {studies[-1].reason}"
-            return result(outcome="unanswered", reason=reason, complete=False)
-    x, y = np.log(ladder.sizes), np.log([each.recommended or 0.0 for each in studies])
-    line, other = np.polyfit(x, y, 1), np.polyfit(x[:-1], y[:-1], 1)
-    error = float(np.exp(abs(np.polyval(other, x[-1]) - y[-1])))
-    rates = {size: np.exp(np.polyval(line, np.log(size))) for size in (*ladder.sizes, ladder.to)}
-    trend = [TrendPoint(size=s, step_size=r, low=r / 2, high=r * 2) for s, r in rates.items()]
-    if ladder.check:
-        studies.append(study(ladder.to, trend[-1].step_size))
-    return result(
-        outcome="predicted",
-        predicted=trend[-1].step_size,
-        low=trend[-1].low,
-        high=trend[-1].high,
-        exponent=line[0],
-        reason=f"The best step size goes as {ladder.over} to the power {line[0]:.2f}.",
-        left_out=LeftOut(
-            size=ladder.sizes[-1],
-            predicted=np.exp(np.polyval(other, x[-1])),
-            measured=np.exp(y[-1]),
-            factor=error,
-        ),
-        trend=trend,
-        checked=studies[-1] if ladder.check else None,
-        recommended=studies[-1].recommended if ladder.check else None,
-        complete=True,
-    )
+    def result(self) -> ScaleResult:
+        try:
+            self._predict()
+        except NoPrediction as refusal:
+            self._found |= {"outcome": refusal.outcome, "reason": refusal.reason}
+        notes = [*self._context.notes, *self._found.pop("notes", [])]
+        complete = self._found["outcome"] not in ("unanswered", "budget")
+        if complete and self._scale.check:
+            notes += self._check()
+            complete = bool(self._checked and self._checked.complete)
+        studies = [*self._sizes, *filter(None, [self._checked])]
+        return ScaleResult(
+            over=self._scale.over,
+            to=self._scale.to,
+            sizes=self._sizes,
+            checked=self._checked,
+            recommended=self._checked and self._checked.recommended,
+            trials=sum(study.trials for study in studies),
+            total_steps=sum(study.total_steps for study in studies),
+            runs=sum(study.runs or 0.0 for study in studies),
+            complete=complete,
+            notes=notes,
+            **self._found,
+        )
+
+    def _predict(self) -> None:
+        check_reach(self._scale)
+        for size in self._scale.sizes:
+            # The edges at the two ends are those that say how it moves.
+            outline = WITH_EDGE if size == self._scale.sizes[-1] else FEWEST_RUNS
+            search = self._aimed(self._aim(size), outline) if self._sizes else self._search
+            self._sizes.append(self._study(size, search))
+            self._require_answer(self._sizes[-1])
+            refuse_if_ignored(self._scale, self._sizes)
+        forecast = Forecast(self._sizes)
+        self._sizes = [
+            study.model_copy(update={"minimum": 2**bottom.place})
+            for study, bottom in zip(self._sizes, forecast.bottoms, strict=True)
+        ]
+        self._found["left_out"] = forecast.left_out()
+        self._found |= prediction(self._runner.spec, self._scale, forecast)
+
+    def _require_answer(self, study: SizeStudy) -> None:
+        label = self._scale.label(study.size)
+        if study.ended_by == "budget" and not has_bottom(study, self._search):
+            reason = (
+                f"The budget ended the study at {label} before it had found the best step size."
+            )
+            raise NoPrediction("budget", reason)
+        if study.recommended is None:
+            raise NoPrediction("unanswered", f"The study at {label} has no answer. {study.reason}")
+
+    def _check(self) -> list[str]:
+        """Search at the target, and say what the user should know of how that went."""
+        predicted, search = self._found.get("predicted"), self._search
+        if start := predicted or (self._sizes and self._sizes[-1].recommended):
+            search = self._aimed(start)
+        try:
+            self._checked = self._study(self._scale.to, search)
+        except NoPrediction as refusal:
+            return [f"The check was not made. {refusal.reason}"]
+        return []
+
+    def _aim(self, size: float) -> float:
+        """Whole octaves from an earlier run, so that runs at different sizes can be compared."""
+        last = self._sizes[-1].recommended
+        assert last is not None
+        if len(self._sizes) == 1:
+            return last
+        expected = Forecast(self._sizes).point(size).step_size
+        return math.ldexp(last, round(math.log2(expected / last)))
+
+    def _aimed(self, start: float, outline: float | None = None) -> Search:
+        """The step size in use is compared with the answer only at the target."""
+        low, high = self._search.bounds
+        changes: dict[str, Any] = {"start": min(max(start, low), high)}
+        changes |= {"current": None} if outline else {}
+        if self._search.name != "edge" or not self._search.refine:
+            return self._search.model_copy(update=changes)
+        return Aimed(**dict(self._search) | changes, outline=outline)
+
+    def _study(self, size: float, search: Search) -> SizeStudy:
+        ladder, label = self._scale, self._scale.label(size)
+        if self._context.budget.spent(search):
+            raise NoPrediction("budget", f"The budget was spent before the study at {label}.")
+        if search.max_runs:  # It leaves enough for the later studies.
+            later = sum(other > size for other in ladder.tuned)
+            own = max(search.max_runs - WITH_EDGE * later, self._context.budget.runs + FEWEST_RUNS)
+            search = search.model_copy(update={"max_runs": min(own, search.max_runs)})
+        part = self._context.part(
+            f"{ladder.over}={size}", ladder.tuned.index(size), len(ladder.tuned)
+        )
+        try:
+            runner = runner_at(self._runner, size, search, part)
+            found = run_study(runner, part, setting=dict.fromkeys(runner.spec.varied, size))
+        except InputError as error:
+            if not self._sizes:
+                raise InputError(f"at {label}, {error}") from None
+            raise NoPrediction("unanswered", f"The study at {label} failed: {error}") from None
+        fields = dict(found) | {"holds_for": f"This holds at {label}."}
+        return SizeStudy(**fields, size=size, curve=curve_of(found))

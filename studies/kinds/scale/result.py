@@ -10,6 +10,13 @@ from halfstep.studies.results import Shown, StudyResult
 Outcome = Literal["predicted", "disagree", "too_far", "unanswered", "budget"]
 
 
+class NoPrediction(Exception):
+    """Ends a job with a result that says why it predicts nothing."""
+
+    def __init__(self, outcome: Outcome, reason: str) -> None:
+        self.outcome, self.reason = outcome, reason
+
+
 class SizeStudy(StudyResult):
     """The study at one size."""
 

@@ -1,0 +1,69 @@
+"""From the studies at some sizes to the step size at another."""
+
+import math
+from collections.abc import Sequence
+
+from halfstep.studies.analysis.bottoms import Estimate, bottoms
+from halfstep.studies.analysis.trend import Trend
+from halfstep.studies.kinds.scale.curves import valley_of
+from halfstep.studies.kinds.scale.result import LeftOut, SizeStudy, TrendPoint
+
+BAND = 1.8
+"""Standard errors from the fit to either end of the range."""
+WIDEST = math.log2(7.25)
+"""The range's width in octaves. Rounding its ends leaves it within a factor 8."""
+ABOVE, LEAST_BELOW = 1.8, 0.5
+"""Octaves that the range reaches above the prediction at most, and below it at least."""
+
+
+class Forecast:
+    """The fit to studies that each have an answer, the smallest size first."""
+
+    def __init__(self, studies: Sequence[SizeStudy]) -> None:
+        self.studies, self.sizes = studies, [study.size for study in studies]
+        self.bottoms = bottoms([valley_of(study) for study in studies])
+        self.best = Trend(self.sizes, self.bottoms)
+        self._edge = _edge_trend(studies, self.bottoms)
+
+    def edge(self, size: float) -> float | None:
+        """Where training should diverge, if it did at any size."""
+        return 2 ** self._edge.at(size).place if self._edge else None
+
+    def point(self, size: float) -> TrendPoint:
+        """The step size to use at `size`, and the range in which a best one should lie."""
+        (place, error), chosen = self.best.at(size), self.best.cautious(size)
+        low, high = place - BAND * error, place + BAND * error
+        if self._edge:
+            edge = self._edge.at(size)
+            chosen = min(chosen, self._edge.cautious(size) - 1)
+            low, high = min(low, edge.place - 1 - BAND * edge.error), min(high, edge.place - 1)
+        high = min(high, chosen + ABOVE)
+        low = max(min(low, chosen - LEAST_BELOW), high - WIDEST)
+        return TrendPoint(size=size, step_size=2**chosen, low=2**low, high=2**high)
+
+    def left_out(self) -> LeftOut:
+        """How the other sizes alone predict the bottom of the largest."""
+        size, measured = self.sizes[-1], self.bottoms[-1].place
+        predicted = Forecast(self.studies[:-1]).best.at(size).place
+        factor = 2 ** abs(predicted - measured)
+        return LeftOut(size=size, predicted=2**predicted, measured=2**measured, factor=factor)
+
+
+def _edge_trend(studies: Sequence[SizeStudy], found: Sequence[Estimate]) -> Trend | None:
+    """If the last study did not reach its edge, that is taken to have moved with the bottom."""
+    edges = {index: _bracket(study) for index, study in enumerate(studies) if study.gamma_div}
+    if not edges:
+        return None
+    if (latest := max(edges)) < len(studies) - 1:
+        moved = edges[latest].place + found[-1].place - found[latest].place
+        stable = math.log2(studies[-1].curve[-1][0])
+        error = math.hypot(edges[latest].error, found[latest].error, found[-1].error)
+        edges[len(studies) - 1] = Estimate(max(moved, stable + 0.5), error)
+    return Trend([studies[index].size for index in edges], list(edges.values()))
+
+
+def _bracket(study: SizeStudy) -> Estimate:
+    assert study.gamma_div
+    assert study.largest_stable
+    low, high = math.log2(study.largest_stable), math.log2(study.gamma_div)
+    return Estimate((low + high) / 2, (high - low) / math.sqrt(12))
