@@ -11,15 +11,18 @@ SO_FAR = ("steps", "loss", "curve", "score", "score_curve")
 
 
 def known_of(job: Job) -> dict[str, Any]:
-    """Its result or else its progress, with the score and the ranges that its spec asks for."""
-    known = job.result or job.progress.model_dump(exclude={"running"})
+    """Its result or else its progress, with what its spec asks for."""
+    return (job.result or job.progress.model_dump(exclude={"running"})) | asked_by(job)
+
+
+def asked_by(job: Job) -> dict[str, Any]:
+    """The score and the ranges in its spec."""
     problem = job.spec["problem"]
     # A named command may have its metric in config.toml.
     usual = "score" if problem.get("command") or problem.get("maximize") else None
     asked = {"metric": problem.get("metric") or usual, "maximize": problem.get("maximize", False)}
     metric = External(**asked).ranked_by
     return {
-        **known,
         "asked_for": {"name": metric.score_name, "maximize": metric.maximize},
         "space": (job.spec.get("hyperparameters") or {}).get("space", {}),
     }

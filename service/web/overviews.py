@@ -5,10 +5,11 @@ from datetime import UTC
 
 from halfstep.service.models import Job
 from halfstep.service.titles import file_stem
-from halfstep.service.web.known import known_of, with_running
+from halfstep.service.web.known import asked_by, known_of, with_running
 from halfstep.studies.report.document import document
 from halfstep.studies.report.overview import Fact, Overview, number
-from halfstep.studies.report.presentation import in_words, read_result, with_figures
+from halfstep.studies.report.prediction_figure import sizes_so_far
+from halfstep.studies.report.presentation import read_result, with_figures
 from halfstep.studies.report.settings import described
 from halfstep.studies.report.study_figures import study_figures
 from halfstep.studies.report.trial_table import trial_table
@@ -31,11 +32,10 @@ WHAT_NEXT = {
 def job_overview(job: Job, trials: list[Trial]) -> Overview:
     """A job's answer or, without one, how far it came."""
     if job.result:
-        result, warnings = read_result(job.result), list(_warnings(job))
-        if result.kind != "study":
-            return with_figures(result, trials)
-        figures = study_figures(known_of(job), trials)
-        return in_words(result).model_copy(update={"figures": figures, "warnings": warnings})
+        shown = with_figures(read_result(job.result), trials, asked_by(job))
+        return shown.model_copy(update={"warnings": [*shown.warnings, *_warnings(job)]})
+    known, trials = known_of(job), with_running(job, trials)
+    sizes = job.kind == "scale" and sizes_so_far(known, trials)
     stage = job.progress.message if job.state == "running" else ""
     cause, _, printed = (job.error or "").partition("\n")
     return Overview(
@@ -45,7 +45,7 @@ def job_overview(job: Job, trials: list[Trial]) -> Overview:
         printed=printed,
         advice=WHAT_NEXT.get(job.state, ""),
         facts=[*_so_far(job.progress), *([] if job.ended else _under_way(job.progress))],
-        figures=study_figures(known_of(job), with_running(job, trials)),
+        figures=[*study_figures(known, trials), *filter(None, [sizes])],
     )
 
 

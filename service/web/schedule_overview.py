@@ -10,6 +10,7 @@ from halfstep.studies.report import drawing as d
 from halfstep.studies.report.overview import Fact, Figure, Overview, counted
 from halfstep.studies.report.presentation import in_words
 from halfstep.studies.report.scales import step_size_scale
+from halfstep.studies.report.settings import winner_of
 
 UNITS = {"day": 86400, "hour": 3600, "minute": 60}
 SERIES = {
@@ -40,7 +41,7 @@ def schedule_overview(
         update={
             "tone": "open" if latest.last_error or schedule.alarm else shown.tone,
             "headline": shown.headline + f", as measured {age}" * bool(latest.last_error),
-            "warnings": [failure] if latest.last_error else [],
+            "warnings": [failure] * bool(latest.last_error) + shown.warnings,
             "facts": [*shown.facts, Fact(label="Measured", value=age, detail=when)],
             "figures": figures,
         }
@@ -61,9 +62,17 @@ def _over_time(runs: Sequence[Job], zone: ZoneInfo) -> Figure | None:
     if not (sizes := [size for answer in answers for key in SERIES if (size := answer.get(key))]):
         return None
     up = step_size_scale(sizes)
-    versions = [f"version {run.dataset_version}" if run.dataset_version else "" for run in ended]
+    about = [
+        "<br>".join(
+            [
+                *[f"version {run.dataset_version}"] * bool(run.dataset_version),
+                *d.setting_lines(winner_of(answer)),
+            ]
+        )
+        for run, answer in zip(ended, answers, strict=True)
+    ]
     data = [
-        d.line(name, times, [answer.get(key) for answer in answers], style, text=versions)
+        d.line(name, times, [answer.get(key) for answer in answers], style, text=about)
         | {"mode": "lines+markers", "marker": {"symbol": symbol, "size": 8}}
         for key, (name, style, symbol) in SERIES.items()
     ]
@@ -71,6 +80,8 @@ def _over_time(runs: Sequence[Job], zone: ZoneInfo) -> Figure | None:
         marker = {"color": d.GREY, "symbol": "square", "size": 9}
         data.append(d.dots("no answer", gaps, [up.low] * len(gaps), marker, hoverinfo="x+name"))
     caption = "Each mark is a run, at its end. A run without an answer leaves a gap in the lines."
+    if any(map(winner_of, answers)):
+        caption += " Each holds for the setting that won that run: point at a mark to see it."
     axes = d.titled(f"time in {zone.key}") | {"type": "date"}, up.axis(d.STEP_SIZE)
     return d.figure("history", "The recommendation over time", caption, data, *axes)
 

@@ -24,13 +24,10 @@ LONGEST = 200
 
 def side_by_side(jobs: Sequence[Job], trials: Sequence[list[Trial]]) -> Overview:
     """Jobs go by letters, so that a figure holds none of their names."""
-    cliffs = [
-        Cliff(known_of(job), tried) if job.kind == "study" else Cliff({}, [])
-        for job, tried in zip(jobs, trials, strict=True)
-    ]
+    cliffs = list(map(_cliff, jobs, trials))
     by_score: dict[tuple[str, bool], dict[int, Cliff]] = defaultdict(dict)
     for index, cliff in enumerate(cliffs):
-        if _points(cliff):
+        if cliff.points():
             by_score[cliff.scoring.label, cliff.scoring.maximize][index] = cliff
     differences = _differences(jobs)
     return Overview(
@@ -41,6 +38,14 @@ def side_by_side(jobs: Sequence[Job], trials: Sequence[list[Trial]]) -> Overview
         tables=[_answers(jobs, cliffs), *([differences] if differences.rows else [])],
         figures=[_figure(*score, group) for score, group in by_score.items()],
     )
+
+
+def _cliff(job: Job, trials: list[Trial]) -> Cliff:
+    """A study's own, or that of the study that checked a prediction."""
+    known = known_of(job)
+    if checked := known.get("checked"):
+        return Cliff(checked, trials)
+    return Cliff(known, trials) if job.kind == "study" else Cliff({}, [])
 
 
 def _headline(cliffs: Sequence[Cliff]) -> str:
@@ -56,8 +61,7 @@ def _answers(jobs: Sequence[Job], cliffs: Sequence[Cliff]) -> TextTable:
         [
             f"{letter}: {job.title}",
             job.state,
-            number(cliff.recommended)
-            + f" with {described(cliff.setting)}" * bool(cliff.recommended and cliff.setting),
+            _answer(job, cliff),
             "–"
             if cliff.at_recommended is None
             else f"{cliff.scoring.name} {number(cliff.at_recommended)}",
@@ -68,6 +72,15 @@ def _answers(jobs: Sequence[Job], cliffs: Sequence[Cliff]) -> TextTable:
     ]
     columns = ["Job", "State", "Learning rate", "Score", "Diverges at", "Id"]
     return TextTable(title="Answers", columns=columns, rows=rows)
+
+
+def _answer(job: Job, cliff: Cliff) -> str:
+    result = job.result or {}
+    if cliff.recommended:
+        return number(cliff.recommended) + f" with {described(cliff.setting)}" * bool(cliff.setting)
+    if predicted := result.get("predicted"):
+        return f"{number(predicted)} predicted at {result['over']} {result['to']}, not run"
+    return "–"
 
 
 def _differences(jobs: Sequence[Job]) -> TextTable:
@@ -104,16 +117,11 @@ def _shown(path: str, value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _points(cliff: Cliff) -> dict[float, float]:
-    scores = ((trial.step_size, cliff.scoring.value(trial)) for trial in cliff.slope())
-    return {step_size: score for step_size, score in scores if score is not None}
-
-
 def _figure(name: str, maximize: bool, cliffs: Mapping[int, Cliff]) -> Figure:
-    scores = [score for cliff in cliffs.values() for score in _points(cliff).values()]
+    scores = [score for cliff in cliffs.values() for score in cliff.points().values()]
     up = ScoreAxis.over(scores, maximize)
     edges = {index: cliff.edge for index, cliff in cliffs.items() if cliff.edge}
-    across = step_size_scale([*(x for c in cliffs.values() for x in _points(c)), *edges.values()])
+    across = step_size_scale([*(x for c in cliffs.values() for x in c.points()), *edges.values()])
     data = [trace for index, cliff in cliffs.items() for trace in _traces(index, cliff, up.scale)]
     shapes = [d.upright(x, d.nth_stroke(k) | {"dash": "dot"}) for k, x in edges.items()]
     caption = (
@@ -125,7 +133,7 @@ def _figure(name: str, maximize: bool, cliffs: Mapping[int, Cliff]) -> Figure:
 
 
 def _traces(index: int, cliff: Cliff, up: Scale) -> Iterator[Json]:
-    letter, points, style = LETTERS[index], _points(cliff), d.nth_stroke(index)
+    letter, points, style = LETTERS[index], cliff.points(), d.nth_stroke(index)
     look = {"mode": "lines+markers", "legendgroup": letter}
     yield d.curve(letter, list(points), list(points.values()), up, style, **look)
     if cliff.recommended and cliff.at_recommended is not None:

@@ -3,29 +3,31 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
 from halfstep.studies.report.document import document, markup, words
 from halfstep.studies.report.drawing import plain
 from halfstep.studies.report.overview import Figure, Overview
-from halfstep.studies.report.presentation import in_words, with_figures
+from halfstep.studies.report.presentation import Result, in_words, with_figures
 from halfstep.studies.report.trial_table import trial_table
 from halfstep.studies.results import Trial
 
-if TYPE_CHECKING:
-    from halfstep.studies.kinds.jobs import Result
+TITLES = {
+    "study": "A learning rate study",
+    "run": "A run",
+    "compare": "A comparison of optimizers",
+    "scale": "A learning rate for a larger size",
+}
 
-TITLES = {"study": "A learning rate study", "run": "A run", "compare": "A comparison of optimizers"}
 
-
-def plot(result: "Result", name: str | None = None) -> Any:
+def plot(result: Result, name: str | None = None) -> Any:
     """One of a result's figures, by default the first, as a `plotly.graph_objects.Figure`.
 
     A study has `edge`, `curves`, `rungs` and `parabola`, and `setting-NAME` for each other setting
     that it varied. A run has `loss`, `paths`, `time` and `step_sizes`, and a comparison also
-    `tuning`. Each is there only where it applies.
+    `tuning`. A prediction has `sizes`. Each is there only where it applies.
     """
     figures = {figure.name: figure for figure in _overview(result).figures}
     if not figures:
@@ -35,13 +37,13 @@ def plot(result: "Result", name: str | None = None) -> Any:
     return _plotly(figures[name or next(iter(figures))])
 
 
-def write_report(result: "Result", path: str | os.PathLike[str]) -> None:
+def write_report(result: Result, path: str | os.PathLike[str]) -> None:
     """Write a result's standalone HTML report."""
     trials = trial_table(result.model_dump(), _trials(result))
     write_text(path, document(TITLES[result.kind], _overview(result), trials))
 
 
-def show(result: "Result") -> None:
+def show(result: Result) -> None:
     """In a notebook, display a result's answer and its first figure."""
     from IPython.display import publish_display_data
 
@@ -53,7 +55,7 @@ def show(result: "Result") -> None:
         publish(bundle)
 
 
-def answer_html(result: "Result") -> str:
+def answer_html(result: Result) -> str:
     """A result's answer, as a fragment of HTML without scripts or styles."""
     return _html(in_words(result))
 
@@ -65,13 +67,15 @@ def write_text(path: str | os.PathLike[str], text: str) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _overview(result: "Result") -> Overview:
+def _overview(result: Result) -> Overview:
     return with_figures(result, _trials(result))
 
 
-def _trials(result: "Result") -> list[Trial]:
+def _trials(result: Result) -> list[Trial]:
     if result.kind == "compare":
         return [trial for entry in result.ranking if entry.study for trial in entry.study.history]
+    if result.kind == "scale":
+        return [trial for study in result.studies for trial in study.history]
     return result.history if result.kind == "study" else []
 
 

@@ -63,6 +63,11 @@ class Cliff:
         stable = (trial for trial in self.judged("stable") if trial.purpose != "confirm")
         return [trial for trial in stable if not self.edge or trial.step_size < self.edge]
 
+    def points(self) -> dict[float, float]:
+        """The score at each step size of the slope."""
+        scores = ((trial.step_size, self.scoring.value(trial)) for trial in self.slope())
+        return {step_size: score for step_size, score in scores if score is not None}
+
     def score(self, trial: Trial) -> float | None:
         """A trial's score, if it has one that compares with the others'."""
         # A diverged run is stopped at once, and so has had no time to overfit.

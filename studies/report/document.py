@@ -69,6 +69,7 @@ def words(overview: Overview) -> Iterator[Element]:
         _e("h2", overview.headline),
         *(_e("p", warning, cls="warning") for warning in overview.warnings),
         _e("p", overview.reason, cls="reason"),
+        _e("p", overview.before_line and f"{overview.before_line}:"),
         _e("pre", overview.line),
         _e("pre", overview.printed),
         _e("p", overview.advice, cls="muted"),

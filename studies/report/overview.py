@@ -46,6 +46,7 @@ class Overview(Record):
     headline: str
     warnings: list[str] = Field([], description="What to know before the answer is used.")
     reason: str = ""
+    before_line: str = Field("", description="What to do with `line`, such as: Run.")
     line: str = Field("", description="The command to train with.")
     printed: str = Field("", description="What a command that failed printed last.")
     advice: str = Field("", description="What the answer holds for, or what to do next.")
@@ -73,3 +74,10 @@ def sentences(candidates: Mapping[str, object]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def cost(runs: float | None, trials: int, steps: int) -> Fact:
+    counts = f"{counted(trials, 'trial')}, {counted(steps, 'step')}"
+    if runs is None:
+        return Fact(label="Cost", value=counts)
+    return Fact(label="Cost", value=f"{runs:,.1f} runs", detail=counts)

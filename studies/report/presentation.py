@@ -1,47 +1,58 @@
 """From a result of any kind to its overview: its words, and the figures that back them."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from halfstep.optimizers.results import RunResult
 from halfstep.studies.kinds.compare.result import CompareResult
+from halfstep.studies.kinds.scale.result import ScaleResult
 from halfstep.studies.report.cliff import Cliff
 from halfstep.studies.report.compare_words import compare_words
-from halfstep.studies.report.overview import Figure, Overview
+from halfstep.studies.report.overview import Figure, Json, Overview
+from halfstep.studies.report.prediction_figure import prediction_figure
+from halfstep.studies.report.prediction_words import prediction_words
 from halfstep.studies.report.run_figures import run_figures, tunings
 from halfstep.studies.report.run_words import run_words
 from halfstep.studies.report.study_figures import study_figures
 from halfstep.studies.report.study_words import study_words
 from halfstep.studies.results import StudyResult, Trial
 
-if TYPE_CHECKING:
-    from halfstep.studies.kinds.jobs import Result
+Result = StudyResult | RunResult | CompareResult | ScaleResult
 
 
-def read_result(stored: Mapping[str, Any]) -> "Result":
+def read_result(stored: Mapping[str, Any]) -> Result:
     """A job's result from its JSON. Fields that an earlier release did not store take defaults."""
     if stored["kind"] == "compare":
         return CompareResult.model_validate(stored)
+    if stored["kind"] == "scale":
+        return ScaleResult.model_validate(stored)
     if stored["kind"] == "run":
         return RunResult.model_validate(stored)
     return StudyResult.model_validate(stored)
 
 
-def in_words(result: "Result") -> Overview:
+def in_words(result: Result) -> Overview:
     """A result's overview without its figures."""
     if result.kind == "compare":
         return compare_words(result)
+    if result.kind == "scale":
+        return prediction_words(result)
     return run_words(result) if result.kind == "run" else study_words(result)
 
 
-def with_figures(result: "Result", trials: list[Trial]) -> Overview:
-    """A result's whole overview."""
-    return in_words(result).model_copy(update={"figures": _figures(result, trials)})
+def with_figures(result: Result, trials: list[Trial], asked: Json | None = None) -> Overview:
+    """A result's whole overview. `asked` is what its spec adds, where that is at hand."""
+    return in_words(result).model_copy(update={"figures": _figures(result, trials, asked or {})})
 
 
-def _figures(result: "Result", trials: list[Trial]) -> list[Figure]:
+def _figures(result: Result, trials: list[Trial], asked: Json) -> list[Figure]:
     if result.kind == "study":
-        return study_figures(result.model_dump(mode="json"), trials)
+        return study_figures(asked | result.model_dump(mode="json"), trials)
+    if result.kind == "scale":
+        checked = (
+            study_figures(asked | result.checked.model_dump(), trials) if result.checked else []
+        )
+        return [*filter(None, [prediction_figure(result)]), *checked]
     landscape = result.landscape.model_dump() if result.landscape else None
     if result.kind == "run":
         return run_figures({"run": result.trace.model_dump()}, landscape)

@@ -119,10 +119,7 @@ def _contours(landscape: Json) -> Json:
 
 def tunings(cliffs: Mapping[str, Cliff]) -> Figure | None:
     """The studies of a comparison, in the order of its traces, so that the strokes match."""
-    series = {
-        label: {t.step_size: t.loss for t in cliff.slope() if t.loss is not None}
-        for label, cliff in cliffs.items()
-    }
+    series = {label: cliff.points() for label, cliff in cliffs.items()}
     if not any(series.values()):
         return None
     up = fitted_scale(loss for losses in series.values() for loss in losses.values())

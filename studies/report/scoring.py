@@ -4,12 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from halfstep.studies.report.parts import studies_in
 from halfstep.studies.results import Trial
 
 PROBES = ("baseline", "check")
 """Trials that test the set-up. Their step sizes are no candidates."""
 
-OWN_NAMES = {"loss": "final loss", "val_loss": "validation loss"}
+OWN_NAMES = {
+    "loss": "final loss",
+    "val_loss": "validation loss",
+    "held-out loss": "validation loss",
+}
 
 Curve = list[tuple[int, float]]
 
@@ -30,7 +35,7 @@ class Scoring:
     @classmethod
     def of(cls, known: Mapping[str, Any], trials: Sequence[Trial]) -> Self:
         """`known` is a result or a progress. Where it lacks a `score`, it may have `asked_for`."""
-        measured = known.get("score")
+        measured = studies_in(known)[0].get("score")
         score = measured or known.get("asked_for") or {"name": "score", "maximize": False}
         tried = [trial for trial in trials if trial.purpose not in PROBES]
         ended = [trial for trial in tried if trial.verdict and trial.loss is not None] or tried

@@ -10,7 +10,7 @@ from halfstep.studies.report.cliff import Cliff
 from halfstep.studies.report.overview import Figure, Json, number, sentences
 from halfstep.studies.report.scales import linear_scale, step_size_scale
 from halfstep.studies.report.score_axis import ScoreAxis
-from halfstep.studies.report.settings import Setting, names_in, winner_of, written
+from halfstep.studies.report.settings import Setting, names_in, start_of, winner_of, written
 
 RANKS = ("stable", "pruned", "diverged", "failed", None)
 FEW_VALUES = 6
@@ -36,9 +36,12 @@ def setting_figures(known: Mapping[str, Any], cliff: Cliff) -> list[Figure]:
         name, maximize, tried = cliff.scoring.label, cliff.scoring.maximize, _of_trials(cliff)
     if len(tried) < 2:
         return []
-    up, shares = _up(tried, maximize, winner_of(known)), details.get("importances") or {}
+    up, shares = (
+        _up(tried, maximize, [winner_of(known), start_of(known)]),
+        details.get("importances") or {},
+    )
     names = sorted(names_in(each.setting for each in tried), key=lambda key: -shares.get(key, 0))
-    return [_figure(known, key, tried, name, up) for key in names]
+    return [_figure(known, key, tried, name, up, first=key == names[0]) for key in names]
 
 
 def _of_rows(rows: Sequence[Mapping[str, Any]]) -> tuple[str, bool, list[Tried]]:
@@ -70,7 +73,7 @@ def _of_trials(cliff: Cliff) -> list[Tried]:
     return list(best.values())
 
 
-def _up(tried: list[Tried], maximize: bool, winner: Setting) -> ScoreAxis:
+def _up(tried: list[Tried], maximize: bool, always: list[Setting]) -> ScoreAxis:
     scored = [(each, each.score) for each in tried if each.score is not None]
     scores = [score for each, score in scored if each.verdict != "diverged"] or [0.0]
     whole = ScoreAxis.over(scores, maximize)
@@ -79,21 +82,26 @@ def _up(tried: list[Tried], maximize: bool, winner: Setting) -> ScoreAxis:
     best = max(scores) if maximize else min(scores)
     reach = FAR_BEHIND * abs(statistics.median(scores) - best) or float("inf")
     near = [score for score in scores if abs(score - best) <= reach]
-    return ScoreAxis.over(near + [s for each, s in scored if each.setting == winner], maximize)
+    return ScoreAxis.over(near + [s for each, s in scored if each.setting in always], maximize)
 
 
 def _figure(
-    known: Mapping[str, Any], name: str, every: list[Tried], score: str, up: ScoreAxis
+    known: Mapping[str, Any],
+    name: str,
+    every: list[Tried],
+    score: str,
+    up: ScoreAxis,
+    *,
+    first: bool,
 ) -> Figure:
     details, tried = known.get("details", {}), [each for each in every if name in each.setting]
     values = [each.setting[name] for each in tried]
     places, across = _across(name, values, known.get("space", {}).get(name))
-    start = (details.get("rate_alone") or {}).get("setting")
     groups = [
         (verdict or "running", marker, [each.verdict == verdict for each in tried])
         for verdict, marker in d.MARKERS.items()
     ]
-    groups.append(("start", d.RING, [each.setting == start for each in tried]))
+    groups.append(("start", d.RING, [each.setting == start_of(known) for each in tried]))
     won = [each.setting == winner_of(known) and each.verdict == "stable" for each in tried]
     data = []
     for label, marker, members in [*groups, ("recommended", d.STAR, won)]:
@@ -103,14 +111,15 @@ def _figure(
             data.append(d.dots(label, x, y, marker, text=about, hoverinfo="text"))
     beyond = any(up.height(each.score) is None for each in tried)
     share = (details.get("importances") or {}).get(name)
+    pruned = any(each.verdict == "pruned" for each in tried)
     caption = sentences(
         {
-            f"Each mark is one combination of the settings, at its best run; {up.better}.": True,
-            f"This one explains about {share or 0:.0%} of the differences.": share is not None,
-            "Pruned runs were stopped early, and show their score so far.": any(
-                each.verdict == "pruned" for each in tried
-            ),
-            "The grey row holds those with no score on this scale.": beyond,
+            f"{written(name)} explains about {share or 0:.0%} of the differences.": share
+            is not None,
+            f"Each mark is one combination of the settings, at its best run; {up.better}.": first
+            or share is None,
+            "Pruned runs were stopped early, and show their score so far.": first and pruned,
+            "The grey row holds those with no score on this scale.": first and beyond,
         }
     )
     title, shapes = d.against(score, written(name)), [up.row()[0]] * beyond

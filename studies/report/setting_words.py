@@ -1,5 +1,6 @@
 """The answer of a search over other settings, in words."""
 
+import math
 from collections.abc import Iterator
 
 from halfstep.studies.report.overview import Fact, TextTable, number
@@ -32,12 +33,14 @@ def gain(result: StudyResult) -> Iterator[Fact]:
         yield Fact(label="Gain", value="none", detail="no other setting did clearly better")
         return
     way = "higher" if (amount > 0) == score.maximize else "lower"
+    on_one_seed = math.isclose(abs(amount), abs(alone["score"] - score.at_recommended))
+    seeds = "" if on_one_seed else ", on further seeds,"
     detail = (
-        f"{way} {score.name} than tuning the learning rate alone, which gave"
+        f"{way} {score.name}{seeds} than tuning the learning rate alone, which gave"
         f" {number(alone['score'])} at {number(alone['step_size'])}"
     )
     yield Fact(
-        label="Gain" if amount >= 0 else "Worse by", value=number(abs(amount), 3), detail=detail
+        label="Gain" if amount >= 0 else "Worse by", value=number(abs(amount), 2), detail=detail
     )
 
 

@@ -32,6 +32,11 @@ def winner_of(known: Mapping[str, Any]) -> Setting:
     return known.get("details", {}).get("setting") or {}
 
 
+def start_of(known: Mapping[str, Any]) -> Setting:
+    """The setting at which the step size was first tuned alone, if there is one."""
+    return (known.get("details", {}).get("rate_alone") or {}).get("setting") or {}
+
+
 def with_settings(known: Mapping[str, Any], trials: Sequence[Trial]) -> list[Trial]:
     """A built-in problem has a study for each setting, and only its result says which is which."""
     rows = known.get("details", {}).get("settings", [])

@@ -99,8 +99,8 @@ def _edge_marks(cliff: Cliff) -> tuple[list[Json], list[Json]]:
     if not (cliff.edge and cliff.half):
         return [region], []
     labels = [
-        d.label("diverges", math.log10(cliff.edge), "right"),
-        d.label("half of that", math.log10(cliff.half), "left"),
+        d.label("edge", math.log10(cliff.edge), "right"),
+        d.label("half", math.log10(cliff.half), "left"),
     ]
     return [region, d.upright(cliff.edge, AT_EDGE), d.upright(cliff.half, AT_HALF)], labels
 
@@ -123,7 +123,7 @@ def _caption(cliff: Cliff) -> str:
         {
             f"Each mark is a trial; {cliff.up.better}.": True,
             f"The coloured marks and the edge hold for {described(cliff.setting)}.": cliff.setting,
-            f"Training diverges from γ = {number(edge)}, where the shade begins.": edge,
+            f"Training diverges from γ = {number(edge)}, the edge, where the shade begins.": edge,
             f"{counted(further, 'more trial')} diverged further right.": further,
             f"Trials in the grey row diverged, or have no {scoring.label} on this scale.": None
             in map(cliff.height, every),

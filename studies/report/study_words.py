@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from halfstep.studies.report.overview import Fact, Overview, counted, number
+from halfstep.studies.report.overview import Fact, Overview, cost, number
+from halfstep.studies.report.scoring import Scoring
 from halfstep.studies.report.setting_words import (
     gain,
     keys_to_set,
@@ -32,16 +33,28 @@ WORTH_A_RANGE = 1.2
 
 def study_words(result: StudyResult) -> Overview:
     answered = result.recommended or _needs_no_rate(result)
+    line = result.details.get("line", "") if answered else ""
+    # Such a reason opens with its caveat, which must come before the values.
+    in_doubt = result.details.get("unconverged", False)
+    caveat, _, rest = result.reason.partition(". ")
     return Overview(
-        tone="good" if answered else "bad",
+        tone="open" if in_doubt else "good" if answered else "bad",
         headline=_headline(result),
-        reason=result.reason,
-        line=(answered and result.details.get("line")) or "",
+        warnings=[f"{caveat}."] * in_doubt,
+        reason=rest if in_doubt else result.reason,
+        before_line=_before_line(result) if line else "",
+        line=line,
         advice=result.holds_for if answered else _what_next(result),
         facts=list(_facts(result)),
         notes=result.notes,
         tables=[*keys_to_set(result), *ranking(result)],
     )
+
+
+def _before_line(result: StudyResult) -> str:
+    first = ["change the learning rate in the script"] * ("scaled" in result.details)
+    first += ["set the keys in the table"] * bool(result.details.get("edits"))
+    return f"{' and '.join(first).capitalize()}, then run" if first else "Run"
 
 
 def _needs_no_rate(result: StudyResult) -> bool:
@@ -73,6 +86,9 @@ def _facts(result: StudyResult) -> Iterator[Fact]:
     if result.recommended or _needs_no_rate(result):
         yield from values_to_use(result)
         yield from gain(result)
+    if result.score and not result.recommended:
+        label = Scoring(result.score.name).heading
+        yield Fact(label=label, value=number(result.score.at_recommended))
     yield from what_mattered(result)
     if result.current:
         yield Fact(label="Current", value=number(result.current.step_size), detail=_change(result))
@@ -82,11 +98,7 @@ def _facts(result: StudyResult) -> Iterator[Fact]:
         detail = "too near the edge to recommend"
         yield Fact(label="Scored better", value=number(result.best_measured), detail=detail)
     yield from _edge(result)
-    cost = f"{counted(result.trials, 'trial')}, {counted(result.total_steps, 'step')}"
-    if result.runs is None:
-        yield Fact(label="Cost", value=cost)
-    else:
-        yield Fact(label="Cost", value=f"{result.runs:,.1f} runs", detail=cost)
+    yield cost(result.runs, result.trials, result.total_steps)
 
 
 def _score(result: StudyResult) -> str:
@@ -103,6 +115,11 @@ def _change(result: StudyResult) -> str:
     assert current is not None
     if current.verdict != "stable" or current.score is None or score is None:
         return current.verdict
+    scores = f"{score.name} {number(current.score)} → {number(score.at_recommended)}"
+    alone = result.details.get("rate_alone")
+    others_change = bool(alone and alone["setting"] != result.details["setting"])
+    if current.step_size == result.recommended and others_change:
+        return f"keep it, with the new settings: {scores}"
     if current.step_size == result.recommended:
         return "keep it: nothing did better"
     change = f"change {number(current.step_size)} to {number(result.recommended)}"
@@ -111,7 +128,7 @@ def _change(result: StudyResult) -> str:
         change = f"multiply {rates} by {number(scaled['factor'])}"
     if scaled and scaled["floor"]:
         change += ", and scale any floor of its schedule (min_lr, eta_min) with it"
-    return f"{change}: {score.name} {number(current.score)} → {number(score.at_recommended)}"
+    return f"{change}{', with the new settings' * others_change}: {scores}"
 
 
 def _edge(result: StudyResult) -> Iterator[Fact]:
@@ -122,5 +139,5 @@ def _edge(result: StudyResult) -> Iterator[Fact]:
         if result.recommended:
             detail = f"{number(round(edge / result.recommended, 1), 5)} times the answer; {detail}"
         yield Fact(label=label, value=number(edge), detail=detail)
-    elif result.outcome == "no_edge":
+    elif result.outcome == "no_edge" and stable:
         yield Fact(label="Edge", value="none found", detail=f"stable up to {number(stable)}")

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from halfstep.studies.report.overview import TextTable, number
+from halfstep.studies.report.parts import studies_in
 from halfstep.studies.report.scoring import PROBES, Scoring
 from halfstep.studies.report.settings import names_in, winner_of, with_settings, written
 from halfstep.studies.results import Trial
@@ -14,9 +15,8 @@ Key = tuple[str, int]
 
 
 def recommended_trials(known: Mapping[str, Any], trials: Sequence[Trial]) -> set[Key]:
-    """The study and number of the run behind each recommendation. A comparison has several."""
-    studies = [entry["study"] for entry in known.get("ranking", []) if entry["study"]] or [known]
-    answers = {(study.get("optuna_study"), study.get("recommended")) for study in studies}
+    """The study and number of the run behind each recommendation. A job may have several."""
+    answers = {(study.get("optuna_study"), study.get("recommended")) for study in studies_in(known)}
     winner = winner_of(known)
     first: dict[str, int] = {}
     for trial in trials:

@@ -1,6 +1,7 @@
 // The public REST API. Reads wait out a lost connection; writes say that they did not get through.
 
 import { fill, h } from "./dom.js";
+import { keepingRealEnds } from "./ranges.js";
 import { keyHeader } from "./session.js";
 
 export const API = "/api/v1";
@@ -49,7 +50,7 @@ export async function send(method, path, body, options = {}) {
     throw new Refusal(503, { detail });
   }
   const isJson = text && response.headers.get("content-type")?.includes("json");
-  const reply = isJson ? JSON.parse(text) : text;
+  const reply = isJson ? JSON.parse(text, keepingRealEnds) : text;
   if (response.ok) return reply;
   if (response.status === 401) dispatchEvent(new Event("signed-out"));
   const detail = `the server answered ${response.status}; try again in a moment.`;

@@ -32,7 +32,7 @@ export function overviewPanel(signal, ...extras) {
       h("h2", {}, headline),
       warnings.map((text) => warning(text)),
       h("p", { class: "reason" }, reason),
-      line && codeBlock(line),
+      line && [h("p", {}, `${overview.before_line}:`), codeBlock(line)],
       h("pre", {}, printed),
       muted(advice),
     ]);

@@ -3,9 +3,10 @@
 
 import { API } from "./api.js";
 import { copyButton, fill, h } from "./dom.js";
+import { varyWord } from "./ranges.js";
 import { flattened } from "./specs.js";
 
-const COMMANDS = { study: "tune", run: "run", compare: "compare" };
+const COMMANDS = { study: "tune", run: "run", compare: "compare", scale: "scale" };
 const FLAGS = {
   "problem.expression": "--formula",
   "problem.command": "--command",
@@ -16,6 +17,8 @@ const FLAGS = {
   "search.max_runs": "--max-runs",
   "constraint.name": "--constraint",
   optimizers: "--optimizers",
+  "hyperparameters.sampler": "--sampler",
+  "scale.to": "--to",
   steps: "--steps",
   batch_size: "--batch-size",
   seed: "--seed",
@@ -29,6 +32,11 @@ const continued = (lines) => lines.filter(Boolean).join(" \\\n  ");
 const spaced = (value) => quoted(JSON.stringify(value, null, 1).replace(/\n */g, " "));
 
 function option([path, value]) {
+  if (path === "scale.check") return value && "--check";
+  if (path === "hyperparameters.space") {
+    const words = Object.entries(value).map(([name, range]) => varyWord(name, range));
+    if (words.every(Boolean)) return continued(words.map((word) => shell(["--vary", word])));
+  }
   const isPlain = [value].flat().every((item) => typeof item !== "object");
   if (path in FLAGS && isPlain) return shell([FLAGS[path], String(value)]);
   return shell(["--set", `${path}=${JSON.stringify(value)}`]);
@@ -45,12 +53,14 @@ function commandLine(spec, { local, schedule }) {
     ]);
   }
   const { kind = "study", problem, ...rest } = spec;
+  const { over, sizes = [], ...target } = rest.scale ?? {};
   const { name, dataset, argv, ...settings } = problem;
   const named = settings.expression || settings.command || argv ? [] : [name];
   return continued([
     shell(["halfstep", COMMANDS[kind], ...(dataset ? [dataset] : named)]),
     dataset && shell(["--model", name]),
-    ...flattened({ problem: settings, ...rest }).map(option),
+    over && shell(["--over", `${over}=${sizes}`]),
+    ...flattened({ problem: settings, ...rest, scale: target }).map(option),
     server,
     argv && shell(["--", ...argv]),
   ]);
@@ -68,6 +78,7 @@ function curl(spec, { schedule }) {
 }
 
 function literal(value) {
+  if (JSON.isRawJSON?.(value)) return value.rawJSON;
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
   if (value && typeof value === "object") return `{${items(value).join(", ")}}`;
   if (typeof value === "boolean") return value ? "True" : "False";
@@ -90,20 +101,32 @@ function python(spec, { local, schedule }) {
     const [name, cron, zone] = [schedule.name, schedule.cron, schedule.timezone].map(literal);
     return withClient(given, `client.schedules.put(${name}, ${cron}, spec, ${zone})`);
   }
-  const answer = { run: "loss", compare: "best" }[spec.kind];
+  const scale = spec.scale?.check ? "recommended" : "predicted";
+  const answer = { run: "loss", compare: "best", scale }[spec.kind];
+  if (spec.hyperparameters) {
+    const both = 'print(result.recommended, result.details["setting"])';
+    return withClient(given, "result = client.tune(spec)", both);
+  }
   if (!answer) return withClient(given, "print(client.tune(spec).recommended)");
   const printed = `print(client.jobs.wait(job.id).result["${answer}"])`;
   return withClient(given, "job = client.jobs.submit(spec)", printed);
 }
 
-export const workerSnippet = (id) =>
-  withClient(
-    "def train(step_size):\n    ...  # yield each loss\n\n",
-    `client.work("${id}", train)`,
-  );
+export function workerSnippet({ id, spec }) {
+  const names = Object.keys(spec.hyperparameters?.space ?? {}).map(literal);
+  const head = names.length
+    ? `def train(step_size, **setting):  # setting has ${names.join(", ")}`
+    : "def train(step_size):";
+  const body = '...  # yield {"loss": …} as it goes, now and then with "val_loss"';
+  return withClient(`${head}\n    ${body}\n\n`, `client.work("${id}", train)`);
+}
 
-export const recommendationSnippet = (name) =>
-  withClient("", `step_size = client.schedules.recommendation("${name}").recommended`);
+export function recommendationSnippet(name, spec) {
+  const call = `client.schedules.recommendation("${name}")`;
+  if (!spec.hyperparameters) return withClient("", `step_size = ${call}.recommended`);
+  const both = 'step_size, setting = answer.recommended, answer.details["setting"]';
+  return withClient("", `answer = ${call}`, both);
+}
 
 const WRITERS = { "Command line": commandLine, curl, Python: python };
 

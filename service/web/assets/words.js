@@ -1,6 +1,7 @@
 // Numbers, times and jobs, in a few words.
 
 import { h } from "./dom.js";
+import { textOf } from "./ranges.js";
 import { flattened, withoutDefaults } from "./specs.js";
 
 /** Four digits, as the server writes them. */
@@ -36,27 +37,31 @@ export const titleOf = (job) => job.name || job.subject;
 
 export const drifted = (job) => job.result?.drift?.previous_would_diverge;
 
-const KINDS = { study: "Study", run: "Run", compare: "Comparison" };
+const KINDS = { study: "Study", run: "Run", compare: "Comparison", scale: "Prediction" };
 const PHRASES = {
   "optimizer.name": (name) => name,
   "optimizer.step_size": (size) => `γ = ${size}`,
   "search.name": (name) => name !== "edge" && `${name} search`,
   "constraint.name": (name) => `in ${name}`,
   "problem.argv": (argv) => argv.map((word) => word.replace(/^\/\S*\//, "")).join(" "),
+  "hyperparameters.space": (space) => `also tunes ${Object.keys(space).join(", ")}`,
+  "scale.sizes": (sizes, { scale }) => `${scale.over} ${sizes.join(", ")} → ${scale.to}`,
+  "scale.check": (check) => check && "checked",
   optimizers: (all) => all.map(({ name }) => name).join(", "),
   steps: (steps) => counted(steps, "step"),
   batch_size: (size) => `batches of ${whole(size)}`,
   seed: (seed) => seed && `seed ${seed}`,
 };
 /** The title says these, or they are no part of the question. */
-const UNSAID = /^(kind|name|search\.start|problem\.(name|dataset|expression|command|cwd|env))$/;
+const UNSAID =
+  /^(kind|name|scale\.(over|to)|search\.start|problem\.(name|dataset|expression|command|cwd|env))$/;
 const LONGEST = 100;
 
 /** What sets a job apart: each of its settings that is not at its default. */
 export function aboutOf({ name, subject, spec }, catalog) {
   const settings = flattened(withoutDefaults(spec, catalog))
     .filter(([path, value]) => value != null && !UNSAID.test(path))
-    .map(([path, value]) => (path in PHRASES ? PHRASES[path](value) : setting(path, value)))
+    .map(([path, value]) => (path in PHRASES ? PHRASES[path](value, spec) : setting(path, value)))
     .filter(Boolean)
     .map((text) => (text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text));
   return [KINDS[spec.kind] + (name ? ` of ${subject}` : ""), ...settings].join(" · ");
@@ -68,6 +73,14 @@ function setting(path, value) {
   return `${key} ${typeof value === "string" ? value : JSON.stringify(value)}`;
 }
 
+const valueText = (value) =>
+  typeof value === "number" && !Number.isInteger(value) ? number(value) : textOf(value);
+
+const settingOf = ({ details }) =>
+  Object.entries(details?.setting ?? {})
+    .map(([name, value]) => `${name} = ${valueText(value)}`)
+    .join(", ");
+
 export function answerOf({ result, state, progress }) {
   if (!result) return state === "running" ? progress.message : "–";
   if (result.kind === "compare") {
@@ -76,15 +89,24 @@ export function answerOf({ result, state, progress }) {
   if (result.kind === "run") {
     return result.stop_reason === "diverged" ? "diverged" : `loss ${number(result.loss)}`;
   }
-  return result.recommended ? `γ = ${number(result.recommended)}` : "no answer";
+  if (result.recommended) return `γ = ${number(result.recommended)}`;
+  if (result.kind === "scale" && result.checked === null) {
+    return result.predicted ? `γ ≈ ${number(result.predicted)}` : "no prediction";
+  }
+  // An optimizer that needs no rate answers with a setting.
+  return (result.score && settingOf(result)) || "no answer";
 }
 
 /** A study's score and edge, and what qualifies an answer. */
 export function backingOf({ result }) {
   if (!result || result.kind === "run") return "";
+  if (result.kind === "scale") {
+    return result.recommended ? "measured" : result.predicted && "predicted, not run";
+  }
   const { name, at_recommended } = result.score ?? { name: "loss", ...result.loss };
   const parts = [
-    result.recommended && `${name} ${number(at_recommended)}`,
+    result.recommended && settingOf(result),
+    at_recommended != null && `${name} ${number(at_recommended)}`,
     result.gamma_div && `diverges at ${number(result.gamma_div)}`,
     result.winners?.length > 1 && "a tie",
     result.complete === false && "ended early",

@@ -30,18 +30,32 @@ for step, loss in enumerate(descend(40)):
         print("a later line")
         wait_for("two")
 """
+# Its curvature is its width, so its edge is 2/width.
+WIDE = """
+width, wd, x = int(sys.argv[2]), float(sys.argv[3]), [1.0, 1.0]
+print("the width is", width)
+for _ in range(40):
+    print(f"loss={x[0] * x[0] + x[1] * x[1] + (wd - 3) ** 2 / 100}")
+    x = [x[0] - lr * width * x[0], x[1] - lr * width * x[1] / 100]
+"""
+OFFERED = """
+vary.width = {low = 1, high = 512, current = 8}
+vary.wd = {low = 0.0, high = 10.0, current = 0}
+"""
 BROKEN = 'sys.exit("=1+1 <script>alert(1)</script>")'
 
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    """A server with the commands `train`, `broken` and `slow`, whose gates are its home's files."""
+    """A server with four commands. The gates of `slow` are its home's files."""
     folder = tmp_path_factory.mktemp("site")
     config = ""
     slow = SLOW.replace("GATES", repr(str(folder / "home")))
     for name, body in {"train": TRAIN, "broken": BROKEN, "slow": slow}.items():
         argv, cwd = write_script(folder / name, body), str(folder / name)
         config += f"[commands.{name}]\nargv = {json.dumps(argv)}\ncwd = {json.dumps(cwd)}\n"
+    argv = json.dumps([*write_script(folder / "wide", WIDE), "{width}", "{wd}"])
+    config += f"[commands.wide]\nargv = {argv}\ncwd = {json.dumps(str(folder / 'wide'))}{OFFERED}"
     with LiveServer(folder / "home", config) as server:
         yield server
 

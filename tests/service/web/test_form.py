@@ -50,7 +50,7 @@ def test_every_setting_in_the_catalog_has_a_field(page, site):
             assert {f"{part}.{key}" for key in settable} <= set(paths), entry["name"]
             seen.add(entry["name"])
     every = {entry["name"] for family in catalog.values() for entry in family}
-    assert every - seen == {"formula", "command", "external", "train", "broken", "slow"}
+    assert every - seen == {"formula", "command", "external", "train", "broken", "slow", "wide"}
 
 
 def test_each_snippet_makes_the_job_that_the_button_makes(page, site):
@@ -87,7 +87,7 @@ def test_each_snippet_saves_the_schedule(page, site):
             "problem": {"name": "mlp", "dataset": "t", "target": "1", "drop": ["a, b"], "l2": 1e-7},
             "optimizer": {"name": "momentum", "beta": 0.5},
             "search": {"name": "grid", "values": [0.01, 0.1], "refine": False},
-            "hyperparameters": {"space": {"hidden": [[2], [2, 2]]}},
+            "hyperparameters": {"space": {"hidden": [[2], [2, 2]]}, "sampler": "grid"},
             "batch_size": 4,
         },
         {
@@ -260,3 +260,37 @@ def test_your_code_leads_with_its_command_and_an_expired_sign_in_keeps_the_form(
     search = shown_job(page, site).spec["search"]
     assert (search["current"], search["max_runs"], search["thorough"]) == (3e-4, 6, True)
     take_refusals(page)
+
+
+def test_ranges_keep_their_kind_of_number_in_snippets_and_repeats(page, site):
+    page.get_by_role("radio", name="Your code").check()
+    page.get_by_label("How it runs").select_option("external")
+    page.get_by_label("Name", exact=True).fill("ranges")
+    page.get_by_text("Weight decay and other hyperparameters").click()
+    typed = {
+        "clip": "1.0:10.0",
+        "warmup": "0:500",
+        "wd": "1e-4:1:log",
+        "act": "relu, it's, true, 2",
+    }
+    for row, (name, values) in enumerate(typed.items()):
+        page.locator(f"[name='vary.{row}.name']").fill(name)
+        page.get_by_label(f"Values of {name}").fill(values)
+    page.get_by_label("Current wd").fill("0.01")
+    snippet = page.locator(".snippets pre")
+    expect(snippet).to_contain_text("--vary wd=0.0001:1:log@0.01")
+    page.locator(".tabs").get_by_text("Python").click()
+    expect(snippet).to_contain_text('"clip": {"low": 1.0, "high": 10.0')
+    submit(page)
+    expect(page.get_by_text("**setting")).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Run again").click()
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("link", name="Edit and run").click()
+    submit(page)
+    expect(page.get_by_text("**setting")).to_be_visible()
+    # As text, since 1 == 1.0.
+    [first, *others] = [repr(job.spec) for job in site.client.jobs.list(text="ranges").jobs]
+    assert others == [first] * 2
+    for part in ("'low': 1.0, 'high': 10.0", "'low': 0, 'high': 500,", "'relu', \"it's\", True, 2"):
+        assert part in first

@@ -2,8 +2,10 @@
 
 import { flattened, withoutDefaults } from "../specs.js";
 import { typed } from "./values.js";
+import { draftOfSpace } from "./vary.js";
 
-const OF_ONE_PROBLEM = /^(problem\.x0|constraint\..*|search\.(low|high|start)|hyperparameters)$/;
+const OF_ONE_PROBLEM =
+  /^(problem\.x0|constraint\..*|search\.(low|high|start)|(hyperparameters|vary)\..*|scale\.over)$/;
 
 /** A schedule that is being `edited` has a draft of its own. */
 const keyOf = (edited = "") => `halfstep-draft/${edited}`;
@@ -32,5 +34,6 @@ export function draftOf(spec, catalog) {
   const given = flattened(withoutDefaults(spec, catalog));
   const draft = Object.fromEntries(given.map(([path, value]) => [path, typed(value)]));
   const problem = catalog.problems.find(({ name }) => name === spec.problem.name);
-  return { ...draft, source: sourceOf(problem), modelChosen: true, optimizers: spec.optimizers };
+  const chosen = { source: sourceOf(problem), modelChosen: true, optimizers: spec.optimizers };
+  return { ...draft, ...draftOfSpace(spec.hyperparameters?.space), ...chosen };
 }

@@ -72,8 +72,10 @@ function code(builder, entries, { catalog }) {
   const commands = catalog.commands.map(({ name }) => name);
   const usable = entries.filter(({ name }) => name !== "command" || commands.length);
   const [choice, entry] = builder.part("problem", "How it runs", usable);
+  builder.draft["problem.name"] = entry.name;
   const isCommand = entry.name === "command";
   const control = select("problem.command", commands, builder.draft["problem.command"]);
+  control.dataset.redraws = "";
   if (isCommand) builder.provide("problem.command", () => control.value);
   const wanted = (key) => (isCommand ? OF_COMMANDS.includes(key) : key !== "resources");
   const command = isCommand && field("Command", control, "From the server’s config.toml.");

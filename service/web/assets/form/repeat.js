@@ -4,20 +4,22 @@ import { get, Refusal, send } from "../api.js";
 import { h } from "../dom.js";
 import { fields } from "./builder.js";
 import { field } from "./fields.js";
+import { kindOf } from "./kinds.js";
 
 const USUAL = {
   "schedule.cron": "0 3 * * *",
   "schedule.timezone": Intl.DateTimeFormat().resolvedOptions().timeZone,
 };
 
-export const repeats = (draft) =>
-  Boolean(draft.repeat) && (draft.source === "code" || (draft.kind ?? "study") === "study");
+const VERBS = { run: "Run", compare: "Compare", scale: "Predict the learning rate" };
+
+export const repeats = (draft) => Boolean(draft.repeat) && kindOf(draft) === "study";
 
 export function lastSection(draft) {
   const text = (label, name, help) =>
     field(label, h("input", { name, value: draft[name], placeholder: USUAL[name] }), help);
   const box = h("input", { type: "checkbox", name: "repeat", checked: repeats(draft) });
-  const verb = { run: "Run", compare: "Compare" }[draft.source !== "code" && draft.kind];
+  const verb = VERBS[kindOf(draft)];
   return [
     !verb && h("label", { class: "tick" }, box, "Repeat on a schedule"),
     repeats(draft) &&

@@ -92,7 +92,7 @@ function actions(job, errors) {
 function passOn(job, studies) {
   const id = studies[job.result?.optuna_study] ?? Object.values(studies).at(-1);
   const dashboard = (id, text) => link(`/dashboard/studies/${id}`, text, { class: "button" });
-  const parts = Object.entries(studies).map(([name, id]) => dashboard(id, name.split("/")[1]));
+  const parts = Object.entries(studies).map(([name, id]) => dashboard(id, name.slice(job.id.length + 1)));
   const file = (path, text) =>
     link(`${API}/jobs/${job.id}/${path}`, text, { class: "button", download: true });
   return h(
@@ -100,7 +100,7 @@ function passOn(job, studies) {
     { class: "actions pass-on" },
     !isLive(job) && file("report", "Download the report"),
     id && file("trials.csv", "Trials as CSV"),
-    job.kind === "compare"
+    job.kind !== "study"
       ? id && [h("span", { class: "muted" }, "In the Optuna dashboard:"), parts]
       : id && dashboard(id, "Open in the Optuna dashboard"),
   );
@@ -108,5 +108,5 @@ function passOn(job, studies) {
 
 const workerHelp = (job) => [
   h("p", {}, "Your own code runs these trials. Start any number of workers like this:"),
-  codeBlock(workerSnippet(job.id)),
+  codeBlock(workerSnippet(job)),
 ];

@@ -56,7 +56,7 @@ export async function jobList(root, { query, signal }) {
     { class: "fields", oninput },
     field("Name, script or dataset", search),
     field("State", choice("state", STATES)),
-    field("Kind", choice("kind", ["study", "run", "compare"])),
+    field("Kind", choice("kind", ["study", "scale", "run", "compare"])),
   );
   const only = ["dataset", "schedule"].filter((name) => query.get(name));
   const about = only.map((name) => [`Of the ${name} ${query.get(name)}. `, link("#/jobs", "All")]);

@@ -9,7 +9,7 @@ const SHOWN_BYTES = 200_000;
 const ALL_BYTES = 2 ** 24;
 
 /** Open the log in a dialog inside `parent`. */
-export async function showLog(parent, job, { number, stepSize }, signal) {
+export async function showLog(parent, job, { number, label, size, stepSize }, signal) {
   const path = `/jobs/${job.id}/trials/${number}/log`;
   const closing = new AbortController();
   const open = AbortSignal.any([signal, closing.signal]);
@@ -17,7 +17,7 @@ export async function showLog(parent, job, { number, stepSize }, signal) {
   let shown;
 
   async function load() {
-    const log = await get(path, open, { tail: SHOWN_BYTES });
+    const log = await get(path, open, { tail: SHOWN_BYTES, size });
     if (shown === (shown = log)) return;
     const follows = text.scrollTop + text.clientHeight >= text.scrollHeight - 20;
     const cut = new Blob([log]).size >= SHOWN_BYTES;
@@ -27,10 +27,11 @@ export async function showLog(parent, job, { number, stepSize }, signal) {
   }
 
   await load();
-  const title = `Trial ${number}, at learning rate ${stepSize}`;
-  const file = { class: "button", download: `${job.id}-trial-${number}.log` };
+  const title = `Trial ${label}, at learning rate ${stepSize}`;
+  const file = { class: "button", download: `${job.id}-trial-${label.replace(" ", "-")}.log` };
+  const whole = new URLSearchParams({ tail: ALL_BYTES, ...(size && { size }) });
   const buttons = [
-    link(`${API}${path}?tail=${ALL_BYTES}`, "Download", file),
+    link(`${API}${path}?${whole}`, "Download", file),
     h("button", { onclick: () => dialog.close(), autofocus: true }, "Close"),
   ];
   const top = [h("h2", {}, title), h("div", { class: "actions" }, buttons)];

@@ -40,7 +40,7 @@ export async function scheduleList(root, { signal }) {
 export async function scheduleView(root, { name, signal }) {
   const path = `/schedules/${name}`;
   const catalog = await get("/catalog", signal);
-  const [top, drift, runs, errors] = [h("div"), h("div"), h("div"), alertLine()];
+  const [top, drift, runs, use, errors] = [h("div"), h("div"), h("div"), h("div"), alertLine()];
   const post = (verb) => () => send("POST", `${path}/${verb}`).then(load);
   const panel = overviewPanel(signal);
   let shown;
@@ -56,6 +56,7 @@ export async function scheduleView(root, { name, signal }) {
     const { subject, spec, alarm, timezone: zone } = schedule;
     const about = [spec.name ?? subject, " · ", when(schedule), " · next: ", nextOf(schedule)];
     refill(top, [schedule.next_due, schedule.spec], () => heading(name, about, actions(schedule)));
+    refill(use, spec, () => codeBlock(recommendationSnippet(name, spec)));
     refill(drift, alarm, () => alarm && driftWarning(alarm, zone));
     refill(runs, jobs, () => [
       jobs.length ? jobTable(jobs, catalog, { zone }) : empty("None yet. Press “Run now”."),
@@ -88,7 +89,7 @@ export async function scheduleView(root, { name, signal }) {
     ];
   }
 
-  const use = card("Read it from your training script", codeBlock(recommendationSnippet(name)));
-  fill(root, top, errors, drift, panel.element, card("Latest runs", runs), use);
+  const reading = card("Read it from your training script", use);
+  fill(root, top, errors, drift, panel.element, card("Latest runs", runs), reading);
   await keepUp(signal, load, 1000);
 }

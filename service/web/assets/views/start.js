@@ -60,9 +60,8 @@ export async function startView(root, { query, signal }) {
     if (name !== "optimizers") draft[name] = name === "repeat" ? target.checked : value;
     if (name === "problem.name") draft.modelChosen = true;
     if (name === "source") draft.modelChosen = false;
-    if (name === "source" || (name === "problem.name" && draft.source !== "data")) {
-      forgetProblem(draft);
-    }
+    const picksAnother = name === "problem.name" && draft.source !== "data";
+    if (picksAnother || name === "source" || name === "problem.command") forgetProblem(draft);
     data.touch(name);
     const redraws = type === "radio" || name === "repeat" || "redraws" in target.dataset;
     if (STEERING.includes(name)) return redraw(TYPING_MS);

@@ -27,7 +27,7 @@ export function trialPanel(job, signal) {
     const verdict = columns.lastIndexOf("Verdict");
     const cells = rows.map((row, index) =>
       row
-        .with(0, [row[0], " ", hasLogs && logButton(numbers[index], row[1])])
+        .with(0, [row[0], " ", hasLogs && logButton(numbers[index], row)])
         .with(verdict, badge(row[verdict])),
     );
     return [
@@ -42,9 +42,12 @@ export function trialPanel(job, signal) {
     ];
   }
 
-  function logButton(number, stepSize) {
-    const named = { "aria-label": `Log of trial ${number}`, class: "small" };
-    return action("Log", errors, () => showLog(element, job, { number, stepSize }, signal), named);
+  function logButton(number, [label, stepSize]) {
+    // Each size of a prediction has a study such as `width=32`, which counts its trials from 0.
+    const size = job.kind === "scale" ? parseFloat(label.split("=").at(-1)) : undefined;
+    const trial = { number, label, size, stepSize };
+    const named = { "aria-label": `Log of trial ${label}`, class: "small" };
+    return action("Log", errors, () => showLog(element, job, trial, signal), named);
   }
 
   return { element, refresh };
