@@ -27,7 +27,9 @@ class ProcessTree:
     def members(self) -> list[psutil.Process]:
         """The process and, as of now, its descendants."""
         with suppress(psutil.Error):
-            return [self._root, *self._root.children(recursive=True)] if self._root else []
+            # Looking for children reads every process of the machine.
+            if self._root and self._root.is_running():
+                return [self._root, *self._root.children(recursive=True)]
         return []
 
     def end(

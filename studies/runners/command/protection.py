@@ -74,16 +74,13 @@ class Protection:
         temporary = map(Path, [*TEMPORARY, env.get("TMPDIR") or tempfile.gettempdir()])
         self.allow(map(Path, DEVICES))
         # A folder is allowed with all that it holds, and a project may well be kept in /tmp.
-        self.allow(
-            place
-            for place in [*caches, *temporary]
-            if place.is_absolute()
-            and not any(own.is_relative_to(place.resolve()) for own in (self.root, home.resolve()))
-        )
+        kept = self.root, home.resolve()
+        places = {p.resolve() for p in {*caches, *temporary} if p.is_absolute() and p.exists()}
+        self.writable += [p for p in places if not any(own.is_relative_to(p) for own in kept)]
         return moved
 
     def allows(self, path: Path) -> bool:
-        return any(path.resolve().is_relative_to(place) for place in self.writable)
+        return any(map(path.resolve().is_relative_to, self.writable))
 
     def check_output(self, chunk: bytes, cwd: Path) -> None:
         """Raise if the program tells of a write that was refused."""

@@ -18,6 +18,7 @@ from typing import Any, Self
 from halfstep.optimizers.cores import usable_cores
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.results import StudyResult
+from halfstep.studies.runners import landlock
 from halfstep.studies.runners.code import Outputs, PortableRunner, RunOutput
 from halfstep.studies.runners.command.delivery import Delivery
 from halfstep.studies.runners.command.line import to_run
@@ -69,6 +70,7 @@ class CommandRunner(PortableRunner):
         self._responses: dict[str, Response] = defaultdict(
             lambda: Response(self._script, spec.search)
         )
+        self._watches_folder = not site.cluster  # A cluster gets the files once.
         super().__init__(self._script, spec, site)
 
     @property
@@ -125,6 +127,9 @@ class CommandRunner(PortableRunner):
             output.files.write(self.site.folder)
         self.last_output = output.output
         self._response(task.setting).check(task, output)
+        if self._watches_folder and (changed := _changes(self._script.workspace)):
+            self._watches_folder = False
+            self.site.note(changed)
         if output.reading and not self.site.reading:
             self.site.reading.append(output.reading)
 
@@ -142,6 +147,20 @@ class CommandRunner(PortableRunner):
 
     def _response(self, setting: Setting) -> Response:
         return self._responses[json.dumps(setting, sort_keys=True)]
+
+
+def _changes(workspace: Workspace) -> str | None:
+    """Where trials cannot write there, only an edit of the code or its settings matters."""
+    protected = landlock.available()
+    if not (changed := workspace.changed(sources_only=protected)):
+        return None
+    lead = f"{', '.join(map(str, changed[:3]))} changed in the working folder during the study"
+    if protected:
+        return f"{lead}, and later trials used the change. If it affects training, tune again."
+    return (
+        f"{lead}. If the script writes there by an absolute path, its trials may have started "
+        "from each other's checkpoints: have it write to {trial_dir}."
+    )
 
 
 def _located(command: Command) -> Command:

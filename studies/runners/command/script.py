@@ -187,12 +187,6 @@ class _Trial:
             yield from self._reader.notes()
         if not (self._command.in_place or landlock.available()):
             yield UNPROTECTED
-        if changed := self._script.workspace.changed():
-            yield (
-                f"{', '.join(map(str, changed[:3]))} changed in the working folder during the "
-                "study. If the script writes there by an absolute path, its trials may have "
-                "started from each other's checkpoints: have it write to {trial_dir}."
-            )
 
 
 def cleared_trial_dir(folder: Path, name: str) -> Path:

@@ -19,6 +19,7 @@ LEVELS_UP = 3
 NEVER_COPIED = {".git", ".hg", "node_modules"}
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 SOURCE_SUFFIXES = {".py", ".sh", ".r", ".R", ".jl", ".js", ".yaml", ".yml", ".toml", ".ini", ".cfg"}
+NAMED_SUFFIXES = {*SOURCE_SUFFIXES, ".json"}
 
 _NEIGHBOUR = re.compile(rb"(?<![\w./])(?:\.\./){1,%d}\w[\w.-]{0,200}" % LEVELS_UP)
 
@@ -37,11 +38,10 @@ class Workspace:
     def packed(self) -> Self:
         return replace(self, contents={at: (self.root / at).read_bytes() for at in self.files})
 
-    def changed(self) -> list[Path]:
+    def changed(self, *, sources_only: bool) -> list[Path]:
         """The original files that are no longer as they were when listed."""
-        if self.contents is not None:
-            return []
-        return [at for at, was in self.files.items() if not _same(self.root / at, was)]
+        watched = (at for at in self.files if not sources_only or at.suffix in NAMED_SUFFIXES)
+        return [at for at in watched if not _same(self.root / at, self.files[at])]
 
     def copy(self, top: Path, *, neighbours: bool) -> Path:
         """Make a copy beneath `top`. With links to the `neighbours`, `../data` is still found."""
@@ -93,7 +93,7 @@ def source_files(workspace: Workspace, words: Iterable[str]) -> list[Path]:
     root = workspace.root
     named = (root / word.rpartition("=")[2] for word in words if len(word) < 200)
     listed = (root / at for at in workspace.files if at.suffix in SOURCE_SUFFIXES)
-    found = {*listed, *(path for path in named if path.suffix in {*SOURCE_SUFFIXES, ".json"})}
+    found = {*listed, *(path for path in named if path.suffix in NAMED_SUFFIXES)}
     return sorted(path for path in found if path.is_file())
 
 
@@ -211,7 +211,7 @@ def _link_neighbours(real: Path, mirror: Path) -> None:
     with suppress(OSError), os.scandir(real) as entries:
         for entry in islice(entries, MOST_NEIGHBOURS):
             with suppress(FileExistsError):
-                (mirror / entry.name).symlink_to(entry.path)
+                os.symlink(entry.path, f"{mirror}{os.sep}{entry.name}")  # noqa: PTH211
 
 
 def _same(path: Path, was: os.stat_result) -> bool:

@@ -6,7 +6,7 @@ import pytest
 from scripts import EDGE, PYTHON
 
 from halfstep.optimizers.errors import InputError
-from halfstep.studies.kinds.jobs import check
+from halfstep.studies.kinds.jobs import check, runner_of
 from halfstep.studies.runners import landlock
 from halfstep.studies.runners.command import workspace
 from halfstep.studies.runners.command.scratch import scratch
@@ -161,7 +161,18 @@ def test_a_scratch_folder_that_nobody_holds_is_removed_by_the_next_trial(project
 def test_without_landlock_a_write_by_an_absolute_path_is_pointed_out(project, no_landlock):
     (project.path / "model.pt").write_text("3.0")
     project.trial(RESUMES.format(path=repr(str(project.path / "model.pt"))))
-    assert "model.pt changed" in project.context.notes[1]
+    assert any("model.pt changed" in note for note in project.context.notes)
+
+
+def test_an_edit_during_the_study_is_pointed_out_once(project):
+    (project.path / "a.yaml").touch()
+    runner = runner_of(project.spec(), project.context)
+    for number, name in enumerate(["a.yaml", "train.py"]):
+        with (project.path / name).open("a") as file:
+            file.write("# edited\n")
+        list(runner.run([Task(number, 0.05, 0, 1000)]))
+    [note] = [note for note in project.context.notes if "changed in the working folder" in note]
+    assert note.startswith("a.yaml changed")
 
 
 @pytest.mark.parametrize("way", ["absolute path", "in place"])
