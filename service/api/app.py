@@ -19,6 +19,7 @@ from halfstep.service.errors import DiskFullError
 from halfstep.service.models import build_models
 from halfstep.service.web.site import site_routes
 from halfstep.studies.catalog import catalog
+from halfstep.studies.settings.code import OfferedCommand
 
 # Only so that the OpenAPI document asks for the token: `AccessCheck` is what checks it.
 BEARER = Depends(HTTPBearer(auto_error=False, description="What `halfstep token` prints."))
@@ -29,7 +30,11 @@ about = APIRouter(tags=["server"])
 @about.get("/api/v1/catalog")
 def get_catalog(service: TheService) -> dict[str, list[dict[str, Any]]]:
     """List the problems, optimizers, constraints and searches, and this server's commands."""
-    return {**catalog(), "commands": [{"name": name} for name in service.config.commands]}
+    commands = [
+        {"name": name, **OfferedCommand.parse(table).model_dump(mode="json", include={"vary"})}
+        for name, table in service.config.commands.items()
+    ]
+    return {**catalog(), "commands": commands}
 
 
 @about.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})

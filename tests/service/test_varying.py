@@ -112,6 +112,11 @@ def test_a_schedule_of_a_servers_command_goes_on_from_its_last_winner(client):
     assert not second["drift"]["previous_would_diverge"]
 
 
+def test_the_catalog_says_what_a_command_may_vary_and_no_more(client):
+    beta = {"values": None, "low": 0.0, "high": 0.9, "log": False, "current": 0}
+    assert client.catalog()["commands"] == [{"name": "a", "vary": {"beta": beta}}]
+
+
 def test_a_worker_gets_keywords(client):
     fields = {"hyperparameters": {"space": SPACE}, "search": {"max_runs": BUDGET}}
     job = client.jobs.submit({"problem": "external", **fields})

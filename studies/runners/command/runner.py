@@ -88,7 +88,9 @@ class CommandRunner(PortableRunner):
         # A new token makes no other training.
         given = command.model_dump(include={"argv", "env"})
         digest.update(json.dumps(without(secrets_of(given), given)).encode())
-        for path in source_files(self._script.workspace, command.words):
+        delivery = self._script.delivery
+        edited = [str(edit.file) for edit in (delivery.edit, *delivery.keys.values()) if edit]
+        for path in source_files(self._script.workspace, command.words + edited):
             digest.update(path.read_bytes())
         return digest.hexdigest()
 
