@@ -4,9 +4,9 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -55,11 +55,11 @@ def echo_result(job: "Job", charted: "Sequence[Trial]" = ()) -> None:
     result = job.result or {}
     if charted and result["kind"] == "study":
         click.echo("\n".join([*chart(result, [*charted], shutil.get_terminal_size().columns), ""]))
-    click.echo("\n".join(_lines(in_words(read_result(result)), result.get("details", {}))))
+    click.echo("\n".join(_lines(in_words(read_result(result)))))
     click.secho(f"Job {job.id}", dim=True)
 
 
-def _lines(overview: "Overview", details: Mapping[str, Any]) -> Iterator[str]:
+def _lines(overview: "Overview") -> Iterator[str]:
     yield click.style(overview.headline, bold=True, fg=COLOURS.get(overview.tone))
     yield ""
     for warning in overview.warnings:
@@ -74,10 +74,7 @@ def _lines(overview: "Overview", details: Mapping[str, Any]) -> Iterator[str]:
             yield f"  and {hidden:,} more"
         yield ""
     if overview.line:
-        first = ["change the learning rate in the script"] * ("scaled" in details)
-        first += ["set those keys"] * bool(details.get("edits"))
-        lead = f"{' and '.join(first).capitalize()}, then run" if first else "Run"
-        yield f"{lead}: {overview.line}\n"
+        yield f"{overview.before_line}: {overview.line}\n"
     yield _wrapped(f"{overview.reason} {overview.advice}".strip())
     for note in overview.notes:
         yield _wrapped(f"Note: {note}", hang="      ")

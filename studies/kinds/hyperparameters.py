@@ -58,12 +58,18 @@ def check_space(runner: LaneRunner, settings: Hyperparameters) -> None:
 def search_settings(runner: LaneRunner, settings: Hyperparameters, context: Context) -> StudyResult:
     """The study of the best setting, with the whole ranking in `details["settings"]`."""
     check_space(runner, settings)
-    spec = runner.spec
+    spec, budget = runner.spec, context.budget
     space = {name: _distribution(spec, name, allowed) for name, allowed in settings.space.items()}
     outer = quiet_study(_sampler(settings, space, spec.seed))
     tried: dict[str, Tried] = {}
     for index in range(settings.count):
-        if tried and context.budget.spent(spec.search):
+        # A study keeps within what is left, but a fit needs all its splits to compare.
+        least = (
+            1
+            if spec.optimizer.tunable
+            else max((t.result.trials for t in tried.values()), default=1)
+        )
+        if tried and (budget.spent(spec.search) or budget.runs_left(spec.search) < least):
             return _result(spec, tried.values(), ended_by="budget")
         trial = outer.ask(space)
         key = json.dumps(trial.params)

@@ -61,7 +61,10 @@ def test_a_files_keys_are_searched_from_their_own_values(work):
     assert result["details"]["rate_alone"]["setting"] == {"optim.beta": 0}
     assert [edit["key"] for edit in result["details"]["edits"]] == ["optim.lr", "optim.beta"]
     assert (work / "config.json").read_text() == text
-    assert "Set those keys, then run" in halfstep("jobs", "show", stored_jobs()[0].id).stdout
+    assert (
+        "Set the keys in the table, then run"
+        in halfstep("jobs", "show", stored_jobs()[0].id).stdout
+    )
 
 
 def test_a_killed_job_goes_on_with_its_finished_trials(work, tmp_path):

@@ -100,6 +100,12 @@ def test_bfgs_scores_each_penalty_as_scikit_learn_does():
     assert result.reason.startswith("Of 3 settings, l2 = ")
 
 
+def test_fits_on_several_splits_keep_within_the_budget():
+    fields = {"hyperparameters": {"space": {"l2": PENALTIES}}, "search": {"max_runs": 25}}
+    result = tune({"problem": overfitting()}, optimizer="newton", validation=0.3, **fields)
+    assert (result.runs, result.ended_by) == (20, "budget")
+
+
 def test_fits_that_are_far_from_converged_say_that_first():
     reason = cancer("gd").reason
     assert reason.startswith("The fits are far from converged")
