@@ -140,6 +140,13 @@ def test_bounds_hold_for_the_prediction():
     assert 0.001 == result.low == result.predicted
 
 
+@pytest.mark.parametrize("search", [{"high": 0.002}, {"low": 0.02}, {"refine": False}])
+def test_a_search_that_may_not_reach_the_best_shows_no_false_trend(search):
+    result = predict(valley(power(-1)), search=search)
+    assert (result.outcome, result.predicted) == ("unanswered", None)
+    assert "width = 32" in result.reason
+
+
 def out_of_memory(step_size):
     raise MemoryError("no room")
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from halfstep.studies.analysis.bottoms import Valley
 from halfstep.studies.results import StudyResult, Trial
-from halfstep.studies.search.settings import Search
 
 LATE = 5
 """The last stretches of a run, in which its bend is small beside its noise."""
@@ -28,13 +27,12 @@ def curve_of(study: StudyResult) -> list[tuple[float, float]]:
     return [(size, _sign(study) * course[-1]) for size, course in _courses(study).items()]
 
 
-def has_bottom(study: StudyResult, search: Search) -> bool:
-    """Whether the answer has other runs, or a bound, on both sides."""
+def has_bottom(study: StudyResult) -> bool:
+    """Whether the answer has other runs on both sides."""
     if (answer := study.recommended) is None:
         return False
     told = [trial.step_size for trial in _searching(study) if trial.verdict != "failed"]
-    low, high = search.bounds
-    return (min(told) < answer or answer <= low) and (max(told) > answer or answer >= high)
+    return min(told) < answer < max(told)
 
 
 def valley_of(study: StudyResult) -> Valley:

@@ -77,14 +77,18 @@ class _Job:
         self._found |= prediction(self._runner.spec, self._scale, forecast)
 
     def _require_answer(self, study: SizeStudy) -> None:
-        label = self._scale.label(study.size)
-        if study.ended_by == "budget" and not has_bottom(study, self._search):
-            reason = (
-                f"The budget ended the study at {label} before it had found the best step size."
-            )
-            raise NoPrediction("budget", reason)
+        if has_bottom(study):
+            return
+        lead = f"The study at {self._scale.label(study.size)}"
+        if study.ended_by == "budget":
+            raise NoPrediction("budget", f"{lead} ran out of budget before it found the best.")
         if study.recommended is None:
-            raise NoPrediction("unanswered", f"The study at {label} has no answer. {study.reason}")
+            raise NoPrediction("unanswered", f"{lead} has no answer. {study.reason}")
+        raise NoPrediction(
+            "unanswered",
+            f"{lead} did best at {study.recommended:.2g}, and tried nothing beyond that, so the"
+            " best step size may lie further out. Let the search go further.",
+        )
 
     def _check(self) -> list[str]:
         """Search at the target, and say what the user should know of how that went."""
