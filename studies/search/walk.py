@@ -36,7 +36,8 @@ def find_progress(moves: Moves) -> list[float]:
     deep = lowest.step_size <= min(FLAT_FROM, origin / 16)
     down = [] if unmoved or deep else moves.beyond(DOWN, 4)
     hints = [run.progress - 2 * run.losses.tail_error for run in runs]
-    upwards = hints[-1] == max(hints) > 0 or top.step_size * lowest.step_size < origin**2
+    hinted = hints[-1] == max(hints) > 0 or _score_keeps_improving(top)
+    upwards = hinted or top.step_size * lowest.step_size < origin**2
     return in_turn(within, *((up, down) if upwards else (down, up)))
 
 
@@ -117,6 +118,12 @@ def _on_plateau(moves: Moves, run: Run) -> bool:
     return (
         moved and evidence.near_best(run) and (run.flat or (level and not moves.plan.traits.cheap))
     )
+
+
+def _score_keeps_improving(run: Run) -> bool:
+    """Validation has no batch noise, so it shows a slow run that the training loss hides."""
+    curve = run.losses.score.curve if run.losses.score else ()
+    return len(curve) > 2 and all(later < value for (_, value), (_, later) in pairwise(curve))
 
 
 def _differ(one: Run, other: Run) -> bool:

@@ -180,3 +180,17 @@ def test_a_run_that_a_decay_revives_is_no_edge_when_thorough():
     assert "first part of that run" in quick.reason
     assert quick.gamma_div < thorough.largest_stable
     assert holds(thorough, 0.2)
+
+
+def test_a_slow_fine_tune_that_only_validation_shows_goes_straight_up():
+    noise = np.random.default_rng(0).normal(0, 0.15, 96)
+
+    def train(step_size):
+        for step in range(1, 97):
+            loss = 0.6 + np.exp(-8 * step_size * step) if step_size < 0.02 else 1.6 + step
+            validated = {"val_loss": loss} if step % 32 == 0 else {}
+            yield {"loss": loss + noise[step - 1], **validated}
+
+    result = tune(train, search={"current": 5e-5})
+    assert 2e-3 < result.recommended < 0.02
+    assert sum(trial.steps for trial in result.history if trial.step_size < 5e-5) < 96 / 2
