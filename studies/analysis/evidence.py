@@ -34,6 +34,7 @@ class Evidence:
         """The run whose training loss made the most progress, if any made clear progress."""
         self.edge = self.diverged[0] if self.best and self.diverged else None
         self.gamma_div = self.edge.step_size if self.edge else None
+        self.cause = self.judged[self.edge].cause if self.edge else None
         self.below_edge = [
             run for run in self.stable if run.step_size < (self.gamma_div or math.inf)
         ]

@@ -46,7 +46,7 @@ def answer(ledger: Ledger, name: str, *, out_of_budget: bool) -> StudyResult:
         recommended=choice and choice.step_size,
         reason=reason,
         gamma_div=edge,
-        cause=evidence.edge and evidence.judged[evidence.edge].cause,
+        cause=evidence.cause,
         largest_stable=evidence.largest_stable,
         gamma_half=edge and edge / 2,
         loss=LossSummary(

@@ -8,7 +8,7 @@ from optuna import samplers
 
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.driver.context import Context
-from halfstep.studies.driver.joint_answer import joint_answer
+from halfstep.studies.driver.joint_answer import joint_answer, listed
 from halfstep.studies.driver.study import STAGES, Study
 from halfstep.studies.results import Progress, StudyResult
 from halfstep.studies.search.joint.ledger import JointLedger
@@ -28,6 +28,10 @@ RUNS_FOR_A_NAME = 4
 FEWEST_ROUNDS = 6
 SETTINGS_TO_A_RUN = 4
 """Runs that fail at once cost no steps, so their number needs a limit of its own."""
+BEGAN = (
+    "The search began at {}, for want of a value in use within the range. The gain, and the"
+    " current step size, were measured from there."
+)
 
 
 def open_study(
@@ -68,7 +72,10 @@ class JointStudy(Study):
             _try_out(context.sampler, self._space)
         search = spec.search.model_copy(update={"max_runs": self._runs})
         spec = spec.model_copy(update={"search": search})
-        super().__init__(spec, traits, context, source, self._space.nearest(in_use))
+        start = self._space.nearest(in_use) | given
+        if chosen := {name: value for name, value in start.items() if in_use.get(name) != value}:
+            context.note(BEGAN.format(listed(chosen)))
+        super().__init__(spec, traits, context, source, start)
 
     def _new_ledger(self, plan: Plan) -> JointLedger:
         # Each round must leave the sampler others in which to use what it has learnt.

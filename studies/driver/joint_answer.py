@@ -9,6 +9,7 @@ from halfstep.studies.results import StudyResult
 from halfstep.studies.search.joint.finalists import beats, finalists, gains, is_checked
 from halfstep.studies.search.joint.ledger import JointLedger, SettingLedger
 from halfstep.studies.search.joint.standing import Standing
+from halfstep.studies.search.tasks import Setting
 
 BY_TRAINING_LOSS = (
     "The code gave one loss, and settings were ranked by it. If it is the training loss, that"
@@ -19,7 +20,6 @@ UNCHECKED = (
     " is not recommended."
 )
 NO_GAIN = "On a further seed it did no better than the step size alone: its lead may be chance."
-ONE_SEED = "All runs had one seed, so the gain may owe something to it."
 
 
 def joint_answer(ledger: JointLedger, name: str, *, out_of_budget: bool) -> StudyResult:
@@ -28,7 +28,8 @@ def joint_answer(ledger: JointLedger, name: str, *, out_of_budget: bool) -> Stud
     leader = next(finalists(ledger)) if ledger.explored else base
     better = not leader.is_base and beats(leader, ledger.opening)
     winner = leader if better and is_checked(leader) else base
-    result = answer(winner, name, out_of_budget=out_of_budget)
+    no_room = bool(base.evidence.choice and not ledger.explored)
+    result = answer(winner, name, out_of_budget=out_of_budget or no_room)
     update: dict[str, Any] = {
         "total_steps": ledger.total_steps,
         "runs": ledger.runs,
@@ -43,6 +44,10 @@ def joint_answer(ledger: JointLedger, name: str, *, out_of_budget: bool) -> Stud
         update["reason"] = f"{_why(ledger, winner)} {result.reason}"
         update["details"] = _details(ledger, winner)
     return result.model_copy(update=update)
+
+
+def listed(setting: Setting) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in setting.items())
 
 
 def _why(ledger: JointLedger, winner: SettingLedger) -> str:
@@ -66,6 +71,9 @@ def _details(ledger: JointLedger, winner: SettingLedger) -> dict[str, Any]:
             "setting": alone.plan.setting,
             "step_size": choice.step_size,
             "score": series.shown(series.tail),
+            "gamma_div": alone.evidence.gamma_div,
+            "largest_stable": alone.evidence.largest_stable,
+            "cause": alone.evidence.cause,
         },
         # The study's own seed chose the winner, and so flatters it.
         "gain": statistics.fmean(found[1:] or found),
@@ -79,15 +87,12 @@ def _notes(ledger: JointLedger, winner: SettingLedger) -> Iterator[str]:
     others = [entry for entry in ledger.entries if entry.task.setting != winner.plan.setting]
     if failed := [entry for entry in others if ledger.verdict(entry) == "failed"]:
         first = ledger.trial(failed[0], "")
-        shown = ", ".join(f"{name} = {value}" for name, value in first.setting.items())
-        yield f"{len(failed)} trial(s) of other settings failed. At {shown}: {first.message}"
+        yield f"{len(failed)} trial(s) of other settings failed. At {listed(first.setting)}: {first.message}"
     choice = winner.evidence.choice
     if choice is None or winner.is_base:
         return
     series = winner.evidence.series(choice)
     if series and series is choice.losses and not (series.held_out or series.maximized):
         yield BY_TRAINING_LOSS
-    if not (further := gains(winner, ledger.opening)[1:]):
-        yield ONE_SEED
-    elif sum(further) <= 0:
+    if (further := gains(winner, ledger.opening)[1:]) and sum(further) <= 0:
         yield NO_GAIN

@@ -33,7 +33,7 @@ def why(evidence: Evidence, choice: Run, half: Run | None) -> str:
     if evidence.edge is None:
         top = evidence.stable[-1].step_size
         return f"No step size up to {top:.4g} diverged. {ours} is the soonest to the best result."
-    edge, cause = evidence.edge.step_size, evidence.judged[evidence.edge].cause
+    edge, cause = evidence.edge.step_size, evidence.cause
     stopped = ", as far as the first part of that run shows" * (
         evidence.edge.losses.ending == "pruned"
     )

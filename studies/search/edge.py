@@ -24,7 +24,7 @@ def next_round(ledger: Ledger) -> list[Proposal]:
 
 def checking_round(ledger: Ledger) -> list[Proposal]:
     """The same without the walk, for a step size that was found in another way."""
-    return _round(ledger, _edge_stages)
+    return _round(ledger, _edge_stages) if ledger.evidence.best else []
 
 
 def _round(ledger: Ledger, stages: Callable[[Ledger, Moves], Stages]) -> list[Proposal]:

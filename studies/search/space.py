@@ -71,6 +71,10 @@ class Interval(Axis):
     def allows(self, value: Any) -> bool:
         return _is_number(value) and self._low <= value <= self._high
 
+    def param(self, value: Any) -> Any:
+        """A penalty that is off, at 0, stands at the low end of its log scale."""
+        return max(value, self._low)
+
 
 class Choices(Axis):
     def __init__(self, values: Sequence[Any]) -> None:

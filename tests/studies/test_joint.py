@@ -271,3 +271,49 @@ def test_a_sampler_that_cannot_draw_the_space_is_refused_before_any_trial():
 
     with pytest.raises(InputError, match=r"sampler.*step_size"):
         search(never, sampler=optuna.samplers.GridSampler({"wd": [0.1]}))
+
+
+@pytest.mark.parametrize("case", range(12))
+def test_any_training_gets_a_checked_answer_or_none_within_its_budget(case):
+    draw = random.Random(case)
+    steps, noise = draw.choice([1, 3, 12, 40]), draw.choice([0, 0.01, 0.2])
+    crashes, raises = draw.choice([0, 0, 0.2]), draw.random() < 0.3
+    keys, runs = draw.choice([["loss"], ["val_loss"], ["loss", "val_loss"]]), draw.randint(12, 24)
+    space = {
+        "wd": draw.choice([SPACE["wd"], [0.1], [1e-3, 0.1]]),
+        "warmup": SPACE["warmup"],
+        "idle": draw.choice([{"low": 1, "high": 4}, ["a", None, [1, 2]], [True, 1]]),
+    }
+
+    def code(step_size, wd, warmup, idle, seed=0):
+        if draw.random() < crashes or (raises and step_size >= edge(warmup)):
+            raise FloatingPointError
+        reports = list(train(step_size, seed, wd, warmup, idle, noise))[
+            STEPS // steps - 1 :: STEPS // steps
+        ]
+        pace = min(step_size / 1e-4, 1)
+        return [{key: 4 + pace * (report[key] - 4) for key in keys} for report in reports]
+
+    fields = {"current": draw.choice([None, 1e-5, 0.3]), "width": draw.choice([None, None, 3])}
+    result = search(code, space, runs, search=fields)
+    assert result.runs <= runs + 0.05
+    if result.recommended:
+        setting = result.details["setting"]
+        assert result.recommended < edge(setting["warmup"])
+        assert result.recommended <= (result.gamma_div or math.inf) / 2
+        assert any(
+            (trial.step_size, trial.setting, trial.verdict)
+            == (result.recommended, setting, "stable")
+            for trial in result.history
+        )
+
+
+@pytest.mark.parametrize(("current", "begins_at"), [(None, 1e-4), (0, 0), (0.01, 0.01)])
+def test_it_begins_at_the_value_in_use_or_says_where_else(current, begins_at):
+    def off(step_size, seed=0, wd=0.0):
+        return train(step_size, seed, wd + 1e-5)
+
+    result = search(off, {"wd": SPACE["wd"] | {"current": current}}, runs=12)
+    assert result.details["rate_alone"]["setting"] == {"wd": begins_at}
+    assert any("began at wd = 0.0001" in note for note in result.notes) == (current is None)
+    assert 0.01 <= result.details["setting"]["wd"] <= 1

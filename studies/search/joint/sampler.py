@@ -14,8 +14,10 @@ from halfstep.studies.search.space import Space
 GUESSED = "guessed"
 """The user attribute of a trial whose value is an estimate, since it did not run to its end."""
 MOST_FITTED = 80
-CANDIDATES = 600
+CANDIDATES = 400
 STRIDES = (0.05, 0.15, 0.3)
+FINEST = 0.02
+"""A point this near to a run, along every axis, would tell nothing new."""
 REACH = 0.35
 """How far from the best run, in the mean of the axes, a promise is believed."""
 
@@ -38,16 +40,14 @@ class NearbySampler(samplers.BaseSampler):
         others = [each for each in study.get_trials(deepcopy=False) if each.params]
         surface, tried = fit(space, others, random), points(space, others)
         best = tried[surface.mean(tried).argmin()]
-        moves = random.normal(size=(CANDIDATES, len(best))) * random.choice(
-            STRIDES, (CANDIDATES, 1)
-        )
-        anywhere = random.uniform(size=moves.shape)
-        jumps = (random.uniform(size=moves.shape) < 0.2) | ~_ordered(space) & (moves > 0.1)
-        candidates = snapped(space, np.where(jumps, anywhere, np.clip(best + moves, 0, 1)))
-        nearness = np.exp(-np.mean((candidates - best) ** 2, axis=1) / (2 * REACH**2))
-        fresh = np.abs(candidates[:, None] - tried).max(axis=2).min(axis=1) > 0.02
-        chosen = (surface.promise(candidates) * nearness * fresh).argmax()
-        return space.params(space.at(candidates[chosen].tolist()))
+
+        def ranked(candidates: Array) -> Array:
+            near = np.exp(-np.mean((candidates - best) ** 2, axis=1) / (2 * REACH**2))
+            fresh = np.abs(candidates[:, None] - tried).max(axis=2).min(axis=1) > FINEST
+            return candidates[np.argsort(-surface.promise(candidates) * near * fresh)]
+
+        hopeful = ranked(_around(best, space, random))[: CANDIDATES // 10]
+        return space.params(space.at(ranked(snapped(space, hopeful))[0].tolist()))
 
     def sample_independent(
         self,
@@ -79,6 +79,14 @@ def points(space: Space, trials: Sequence[FrozenTrial]) -> Array:
 def snapped(space: Space, anywhere: Array) -> Array:
     """The nearest points that can be run."""
     return np.array([space.point(space.at(point)) for point in anywhere.tolist()])
+
+
+def _around(best: Array, space: Space, random: np.random.Generator) -> Array:
+    """Points at various distances from `best`, in which some axes jump anywhere."""
+    shape = CANDIDATES, len(best)
+    moves = random.normal(size=shape) * random.choice(STRIDES, (CANDIDATES, 1)) * _ordered(space)
+    jumps = random.uniform(size=shape) < 0.2
+    return np.where(jumps, random.uniform(size=shape), np.clip(best + moves, 0, 1))
 
 
 def _ordered(space: Space) -> Any:

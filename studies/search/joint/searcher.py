@@ -86,7 +86,7 @@ class JointSearcher(Searcher):
     def _pruner(self, proposal: Proposal) -> BasePruner:
         if proposal.purpose != "explore":
             return super()._pruner(proposal)
-        return BehindPruner(Standing(self._joint), self._joint.evidence)
+        return BehindPruner(Standing(self._joint), self._joint.opening.evidence)
 
 
 def _only_narrows(ledger: SettingLedger, proposals: list[Proposal]) -> bool:

@@ -44,11 +44,12 @@ class Standing:
             if run.primary and self.space.axes[STEP_SIZE].allows(run.step_size)
         ]
         self.finished = [each.series for each in self.tried if each.sound and each.series]
-        self.best = min(self.finished, key=lambda series: series.tail)
+        self.finished.sort(key=lambda series: series.tail)
+        self.best = self.finished[0]
 
     def falls(self, series: Losses) -> list[float]:
         """How far the better half of the finished runs still fell, from where this one is."""
-        better = sorted(self.finished, key=lambda other: other.tail)[: len(self.finished) // 2 + 1]
+        better = self.finished[: len(self.finished) // 2 + 1]
         return [other.level(series.curve[-1][0]) - other.tail for other in better]
 
     def trial(self, tried: Tried) -> FrozenTrial:

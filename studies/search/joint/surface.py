@@ -3,18 +3,20 @@
 So few cannot settle its length scales or its noise, so it averages over those that fit.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr
 
 Array = NDArray[np.float64]
 
-DRAWN, KEPT = 192, 12
+DRAWN, KEPT = 128, 8
 """Kernels that are drawn from the prior, and the likeliest ones that are kept."""
-LENGTH, LENGTH_SPREAD = 0.5, 0.6
-NOISE = (0.03, 0.5)
+FIRST_LENGTH, LENGTH, LENGTH_SPREAD = 0.35, 0.8, 0.6
+"""The usual length scales: the score turns faster along the first axis, the step size."""
+NOISE, GUESSED_NOISE = (0.03, 0.5), 0.3
 SIGNAL = 1.5
-SOFTNESS = 0.5
+"""The prior variance of the score."""
 GLOOM = 0.3
 """Standard deviations by which settings far from all runs are expected to be worse than they."""
 
@@ -31,9 +33,10 @@ class Surface:
         random: np.random.Generator,
     ) -> None:
         self._points, self._ordered = points, ordered
-        self._lengths = random.lognormal(np.log(LENGTH), LENGTH_SPREAD, (DRAWN, len(ordered)))
+        usual = [FIRST_LENGTH, *[LENGTH] * (len(ordered) - 1)]
+        self._lengths = random.lognormal(np.log(usual), LENGTH_SPREAD, (DRAWN, len(ordered)))
         self._additive = random.uniform(0, 0.9, (DRAWN, 1, 1))
-        noise = random.choice(np.geomspace(*NOISE, 8), (DRAWN, 1)) ** 2 + 0.1 * guessed
+        noise = random.choice(np.geomspace(*NOISE, 8), (DRAWN, 1)) ** 2 + GUESSED_NOISE**2 * guessed
         own = self._kernels(points) + noise[:, :, None] * np.eye(len(points))
         values = _evened(scores) - GLOOM
         inverses = np.linalg.inv(own)
@@ -53,8 +56,9 @@ class Surface:
         """The expected improvement on the best of the runs."""
         means, spreads = self._beliefs(points)
         gain = (self._beliefs(self._points)[0].min(axis=1, keepdims=True) - means) / spreads
+        chance = np.vectorize(math.erfc)(-gain / math.sqrt(2)) / 2
         density = np.exp(-(gain**2) / 2) / np.sqrt(2 * np.pi)
-        return np.asarray(self._shares @ (spreads * (gain * ndtr(gain) + density)))
+        return np.asarray(self._shares @ (spreads * (gain * chance + density)))
 
     def importances(self, points: Array) -> Array:
         """Each axis's share in how the score varies among `points`: Sobol's total effects."""
@@ -91,5 +95,5 @@ def _evened(scores: Array) -> Array:
     behind = scores - scores.min()
     if not behind.any():
         return np.zeros_like(scores)
-    logs = np.log1p(behind / (SOFTNESS * np.median(behind[behind > 0])))
+    logs = np.log1p(behind / np.median(behind[behind > 0]))
     return np.asarray((logs - logs.mean()) / logs.std())
