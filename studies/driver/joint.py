@@ -26,8 +26,8 @@ OWN_RUNS = {False: 8, True: 14}
 """What the step size alone and the winner's check take, without and with `thorough`."""
 RUNS_FOR_A_NAME = 4
 FEWEST_ROUNDS = 6
-SETTINGS_TO_A_RUN = 4
-"""Runs that fail at once cost no steps, so their number needs a limit of its own."""
+SETTINGS_TO_A_RUN = 2
+"""Runs that end at once cost no steps, but still a launch, so their number has a limit too."""
 BEGAN = (
     "The search began at {}, for want of a value in use within the range. The gain, and the"
     " current step size, were measured from there."

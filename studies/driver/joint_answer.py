@@ -87,7 +87,8 @@ def _notes(ledger: JointLedger, winner: SettingLedger) -> Iterator[str]:
     others = [entry for entry in ledger.entries if entry.task.setting != winner.plan.setting]
     if failed := [entry for entry in others if ledger.verdict(entry) == "failed"]:
         first = ledger.trial(failed[0], "")
-        yield f"{len(failed)} trial(s) of other settings failed. At {listed(first.setting)}: {first.message}"
+        cause = f"At {listed(first.setting)}: {first.message}"
+        yield f"{len(failed)} trial(s) of other settings failed. {cause}"
     choice = winner.evidence.choice
     if choice is None or winner.is_base:
         return

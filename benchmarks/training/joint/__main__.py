@@ -1,7 +1,7 @@
 """Compare halfstep's joint search in 20 runs with Optuna's TPE and GP in 20 and 40.
 
-Runs and the peers' answers are kept in FOLDER, so a comparison that was interrupted goes on where it
-stopped. After changing a task or a peer, delete the folder.
+Runs and the peers' answers are kept in FOLDER, so a comparison that was interrupted goes on where
+it stopped. After changing a task or a peer, delete the folder.
 """
 
 import argparse

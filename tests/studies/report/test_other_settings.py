@@ -82,11 +82,11 @@ def test_the_answer_gives_the_values_their_gain_and_what_mattered(joint):
 def test_each_setting_is_drawn_at_its_score_and_the_winner_is_marked(joint):
     winner, figure = joint.details["setting"], plot(joint, "setting-wd")
     stable, star = trace(figure, "stable"), trace(figure, "recommended")
-    scores = {
-        (t.setting["wd"], round(val_loss(t.step_size, **t.setting), 6)) for t in joint.history
-    }
+    finished = [t for t in joint.history if t.purpose == "explore" and t.verdict == "stable"]
+    scores = {(t.setting["wd"], round(val_loss(t.step_size, **t.setting), 6)) for t in finished}
     drawn = {(x, round(y, 6)) for x, y in zip(stable.x, stable.y, strict=True)}
-    assert len(drawn & scores) >= len(drawn) - 1 >= 4
+    assert len(scores) > 1
+    assert scores <= drawn
     assert (*star.x, *star.y) == pytest.approx(
         (winner["wd"], val_loss(joint.recommended, **winner))
     )
