@@ -70,8 +70,11 @@ class Edge(Search):
 class Aimed(Edge):
     """The edge search from a `start` that was predicted. No spec names it."""
 
-    outline: float | None = None
-    """If set, it leaves the valley's bottom to a fit, and the edge as it is after so many runs."""
+    outline: float | None = Field(None, exclude=True)
+    """If set, it leaves the valley's bottom to a fit, and the edge as it is after so many runs.
+
+    Like a budget, it may change without setting the stored trials aside.
+    """
 
 
 class Grid(Search):

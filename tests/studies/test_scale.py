@@ -220,7 +220,7 @@ def test_a_study_that_the_budget_cut_off_predicts_nothing():
     assert "width = 32" in result.reason
 
 
-def test_an_interrupted_job_goes_on_and_a_new_target_needs_no_run(tmp_path):
+def test_an_interrupted_job_goes_on_and_finished_sizes_serve_other_ladders(tmp_path):
     calls, whole = [], []
     train, kept = valley(power(-1), calls=calls), {"storage": tmp_path / "s.db", "study_name": "s"}
 
@@ -235,6 +235,8 @@ def test_an_interrupted_job_goes_on_and_a_new_target_needs_no_run(tmp_path):
     assert resumed.predicted == predict(valley(power(-1), calls=whole)).predicted
     assert predict(train, to=1024, resume=True, **kept).predicted < resumed.predicted
     assert calls == whole
+    predict(train, sizes=[32, 64, 128, 256], resume=True, **kept)
+    assert {size for size, _ in calls[len(whole) :]} == {256}
 
 
 def test_a_function_is_told_its_steps():
