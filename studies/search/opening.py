@@ -5,6 +5,9 @@ import math
 from halfstep.studies.search.plan import Plan, Proposal
 from halfstep.studies.search.settings import Edge, Hyperband
 
+SPAN, WIDEST_STRIDE = 21, 3
+"""The octaves that parallel runs open with, in gaps that one more round can fill."""
+
 
 def first_round(plan: Plan) -> list[Proposal]:
     """The current step size, and whatever else does not come from Optuna's own samplers."""
@@ -37,5 +40,8 @@ def _around_the_origin(plan: Plan) -> list[float]:
     aimed = plan.traits.sharp or plan.search.start or plan.current
     stride = (1 if aimed else 2) + (plan.width <= 4)
     below = (plan.width + 2) // 4 if plan.traits.guess and not plan.current else plan.width // 3
+    if plan.width > 2 and not (plan.traits.cheap or plan.search.start):
+        stride = min(max(round(SPAN / (plan.width - 1)), 1), WIDEST_STRIDE)
+        below = plan.width * 3 // 8
     offsets = sorted(range(-below, plan.width - below), key=abs)
     return [plan.lattice.shift(plan.origin, stride * k) if k else plan.origin for k in offsets]

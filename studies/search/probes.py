@@ -89,13 +89,16 @@ def _of_start(ledger: Ledger) -> list[Proposal]:
         return []
     # Only further probes show how much starts differ by chance.
     enough = 2 if repeatable(made) else 2 * FIRST_PROBES if evidence.by_chance else FIRST_PROBES
+    if len(seen := [*runs, *made]) > 1 and repeatable(seen):
+        enough = 1
     falls = any(map(fell, runs))
     if len(runs) == 1 and not falls:
         # With no curve to go by, the next probe shows what the next run leaves behind.
         enough = 1
     if falls:
         short = short // 4 if length >= BATCHES else 1
-    return _tiny(ledger, short) if len(made) < enough else []
+    at_once = min(enough - len(made), ledger.plan.width, 2)
+    return _tiny(ledger, short) * at_once
 
 
 def _of_state(ledger: Ledger) -> list[Proposal]:
