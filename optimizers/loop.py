@@ -9,6 +9,7 @@ from halfstep.optimizers.batches import Batches
 from halfstep.optimizers.lanes import Direction, Lanes, Path, StepRule
 from halfstep.optimizers.problems.base import Problem
 from halfstep.optimizers.regions import Region
+from halfstep.optimizers.step_rules import Schedule
 
 
 @dataclass(frozen=True)
@@ -50,4 +51,19 @@ class Method:
                 if self.average:
                     average = lanes.accumulator("average")
                     average += (lanes.x - average) / lanes.step
+        return length
+
+
+@dataclass(frozen=True)
+class PlainDescent(Method):
+    """The same loop, where a step is only x −= γg: a sparse batch then moves only its columns."""
+
+    rule: Schedule
+
+    def advance(self, lanes: Lanes, until: int, batches: Batches) -> Array:
+        lanes.gradients += until - lanes.step
+        with np.errstate(all="ignore"):
+            for step in range(lanes.step, until):
+                lanes.step = step + 1
+                self.problem.descend(lanes.x, length := self.rule(lanes), batches.at(step))
         return length

@@ -23,7 +23,7 @@ class Schedule(StepRule):
     """The length of the run, at whose end a cosine is down to 0."""
     stalls = False
 
-    def __call__(self, lanes: Lanes, path: Path) -> Array:
+    def __call__(self, lanes: Lanes, path: Path | None = None) -> Array:
         since = lanes.step - self.warmup
         if since <= 0:
             return lanes.step_size * (lanes.step / self.warmup)

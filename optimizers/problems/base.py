@@ -52,6 +52,12 @@ class Problem(ABC):
     def gradient(self, x: Array, rows: Rows = None) -> Array:
         """The gradient of each lane, as a new array that the caller may overwrite."""
 
+    def descend(self, x: Array, length: Array, rows: Rows = None) -> None:
+        """Move each lane, in place, against its gradient times its `length`."""
+        move = self.gradient(x, rows)
+        move *= length
+        x -= move
+
     def in_batches(self) -> "Problem":
         """The same problem, in the form that is fastest when the steps take mini-batches."""
         return self

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 FEW = 4
-"""With fewer vectors than this, BLAS's repacking of a block costs more than it saves."""
+"""With fewer vectors than this, a product with all of them is slower than one with each."""
 WIDE = 256
 
 
@@ -51,6 +51,8 @@ class SparseBlock(Block):
         self._features, self._transpose, self.target = features, features.T, target
 
     def forward(self, weights: Array) -> Array:
+        if len(weights) < FEW:
+            return np.array([self._features @ vector for vector in weights])
         return np.ascontiguousarray((self._features @ weights.T).T)
 
     def backward(self, slopes: Array) -> Array:
@@ -61,23 +63,30 @@ class ThinBlock(Block):
     """A sparse mini-batch with so few entries that SciPy's set-up would be most of the time."""
 
     def __init__(self, features: "csr_array[np.float64]", rows: Indices, target: Array) -> None:
-        begins = features.indptr.take(rows)
-        counts = features.indptr.take(rows + 1) - begins
-        self._rows = np.arange(len(rows)).repeat(counts)
-        entries = np.arange(len(self._rows)) + (begins + counts - counts.cumsum()).repeat(counts)
+        begins = features.indptr.take(rows).astype(np.intp)
+        self._counts = counts = features.indptr.take(rows + 1) - begins
+        self._firsts = counts.cumsum() - counts
+        entries = (begins - self._firsts).repeat(counts)
+        entries += np.arange(len(entries))
         self._columns = features.indices.take(entries).astype(np.intp)
         self._values, self._width = features.data.take(entries), features.shape[1]
         self.target = target
 
     def forward(self, weights: Array) -> Array:
-        return self._carry(weights, self._columns, self._rows, len(self.target))
+        terms = weights.take(self._columns, axis=1)
+        terms *= self._values
+        outputs, filled = np.zeros((len(weights), len(self.target))), self._counts.nonzero()[0]
+        outputs[:, filled] = np.add.reduceat(terms, self._firsts[filled], axis=1)
+        return outputs
 
     def backward(self, slopes: Array) -> Array:
-        return self._carry(slopes, self._rows, self._columns, self._width)
+        sums = np.zeros((len(slopes), self._width))
+        self.add_backward(slopes, sums)
+        return sums
 
-    def _carry(self, vectors: Array, source: Indices, goal: Indices, size: int) -> Array:
-        terms = vectors.take(source, axis=1)
+    def add_backward(self, slopes: Array, sums: Array) -> None:
+        """Add what `backward` gives to `sums`, touching only the columns that these rows have."""
+        terms = slopes.repeat(self._counts, axis=1)
         terms *= self._values
-        places = goal + size * np.arange(len(vectors))[:, None]
-        sums = np.bincount(places.ravel(), terms.ravel(), size * len(vectors))
-        return sums.astype(np.float64, copy=False).reshape(-1, size)
+        places = self._columns + np.arange(0, sums.size, self._width)[:, None]
+        np.add.at(sums.reshape(-1, copy=False), places.ravel(), terms.ravel())

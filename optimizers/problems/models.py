@@ -45,6 +45,14 @@ class Linear(Problem):
     def gradient(self, x: Array, rows: Rows = None) -> Array:
         return self._mean(self._block_gradient, x, rows)
 
+    def descend(self, x: Array, length: Array, rows: Rows = None) -> None:
+        if rows is None or not (block := self.table.thin_block(rows)):
+            return super().descend(x, length, rows)
+        # A whole gradient would be nearly all zeros.
+        slopes = self._row_loss.slope(self._outputs(x, block), block.target)
+        slopes *= length[:, None] / -len(rows)
+        return block.add_backward(slopes.reshape(-1, len(rows)), x)
+
     def metric(self, l2: float = 0.0) -> Metric:
         return Standardised(self.table.features, self.table.intercept, self._widest, l2)
 
@@ -109,6 +117,9 @@ class Network(Linear):
     def layers(self, x: Array) -> list[Array]:
         parts = np.split(x, self._ends[:-1])
         return [part.reshape(shape) for part, shape in zip(parts, self._shapes, strict=True)]
+
+    def descend(self, x: Array, length: Array, rows: Rows = None) -> None:
+        Problem.descend(self, x, length, rows)
 
     def metric(self, l2: float = 0.0) -> Metric:
         return Metric()

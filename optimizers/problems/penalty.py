@@ -44,6 +44,12 @@ class L2Penalised(Penalised):
         gradient += x * self._strengths
         return gradient
 
+    def descend(self, x: Array, length: Array, rows: Rows = None) -> None:
+        decay = x * self._strengths
+        decay *= length
+        self._model.descend(x, length, rows)
+        x -= decay
+
     def curvature(self, x: Array, vectors: Array, rows: Rows = None) -> Array:
         return self._model.curvature(x, vectors, rows) + vectors * self._strengths
 

@@ -11,6 +11,8 @@ from halfstep.optimizers.arrays import Array, dot
 
 # Below this the exponential underflows, which NumPy computes eight times as slowly.
 LOWEST_EXPONENT = -700.0
+# Beyond this a slope is nothing, and its square would be subnormal, which is slow too.
+WIDEST_MARGIN = 300.0
 
 
 class RowLoss(ABC):
@@ -80,12 +82,10 @@ class Logistic(RowLoss):
         return _summed(np.log1p(_exp(outputs), out=outputs)) - wrong
 
     def slope(self, outputs: Array, target: Array) -> Array:
-        # The sigmoid as a tanh, which cannot overflow and takes the same time for any input.
-        outputs *= 0.5
-        np.tanh(outputs, out=outputs)
-        outputs -= target
-        outputs *= 0.5
-        return outputs
+        # Without AVX-512, NumPy takes nearly three times as long over a tanh as over an exp.
+        outputs *= target
+        _exp(np.minimum(outputs, WIDEST_MARGIN, out=outputs))
+        return np.divide(target, np.subtract(-1.0, outputs, out=outputs), out=outputs)
 
     def bend(self, outputs: Array, change: Array) -> Array:
         odds = _exp(-np.abs(outputs))

@@ -21,7 +21,7 @@ CACHE_CELLS = 80_000
 and that OpenBLAS takes twelve lanes of it through its kernel for small matrices."""
 SMALL_CELLS = 2**14
 """A table this small costs more in calls than in arithmetic."""
-SPARSE_BLOCK_CELLS = 2**17
+SPARSE_BLOCK_CELLS, THIN_CELLS = 2**17, 2**11
 DENSE_FROM = 0.15
 """The share of non-zero cells from which dense products are the faster."""
 MOST_DENSE_CELLS = 2**25
@@ -79,6 +79,13 @@ class Table:
             self._blocks[size] = [self._block(cut) for cut in cuts(self.rows, size)]
         return self._blocks[size]
 
+    def thin_block(self, rows: Indices) -> ThinBlock | None:
+        """These rows, if they are sparse and have few entries among them."""
+        features, entries = self.features, len(rows) * self.cells / self.rows
+        if isinstance(features, np.ndarray) or entries > max(self.columns, THIN_CELLS):
+            return None
+        return ThinBlock(features, rows, self.target.take(rows))
+
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_blocks": {}}
 
@@ -98,12 +105,10 @@ class Table:
         return DenseBlock(np.asfortranarray(features) if copied else features, target)
 
     def _gather(self, rows: Indices) -> Block:
-        features, target = self.features, self.target.take(rows)
+        features = self.features
         if isinstance(features, np.ndarray):
-            return DenseBlock(features.take(rows, axis=0), target)
-        if len(rows) * self.cells <= self.rows * max(self.columns, 2048):
-            return ThinBlock(features, rows, target)
-        return SparseBlock(features[rows], target)
+            return DenseBlock(features.take(rows, axis=0), self.target.take(rows))
+        return self.thin_block(rows) or SparseBlock(features[rows], self.target.take(rows))
 
 
 def dense(features: Features) -> Array:

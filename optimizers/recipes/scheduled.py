@@ -11,7 +11,7 @@ from halfstep.optimizers.arrays import Array
 from halfstep.optimizers.constraints import Constraint
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.lanes import Direction
-from halfstep.optimizers.loop import Method
+from halfstep.optimizers.loop import Method, PlainDescent
 from halfstep.optimizers.problems.base import Problem
 from halfstep.optimizers.recipes.base import Optimizer
 from halfstep.optimizers.regions import Region
@@ -42,6 +42,9 @@ class Scheduled(Optimizer):
         if self.clip_norm:
             direction = directions.Clipped(direction, self.clip_norm)
         rule = step_rules.Schedule(self.decay, self.warmup, self._steps)
+        plain = isinstance(direction, directions.Gradient) and problem.l1 is None
+        if plain and not (region or self.average):
+            return PlainDescent(problem, direction, rule)
         return Method(problem, direction, rule, region, self.average)
 
     def lasting(self, steps: int) -> Self:

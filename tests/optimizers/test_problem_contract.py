@@ -39,6 +39,16 @@ def test_gradients_match_finite_differences(case):
             assert problem.gradient(x[None], rows)[0] == pytest.approx(slopes, rel=1e-6, abs=1e-7)
 
 
+def test_a_step_in_place_follows_the_gradient(case):
+    _, problem = case
+    lengths = np.array([[0.1], [2.0], [0.0]])
+    for rows in row_choices(problem):
+        x = points(problem, 3)
+        expected = x - lengths * problem.gradient(x, rows)
+        problem.descend(x, lengths, rows)
+        assert x == pytest.approx(expected, rel=1e-12, abs=1e-12)
+
+
 def test_curvature_matches_finite_differences(case):
     _, problem = case
     x, *vectors = points(problem, 4)
@@ -132,6 +142,9 @@ def test_sparse_features_give_what_dense_ones_do(batch, lanes):
     x = points(thin, lanes)
     assert thin.loss(x, rows) == pytest.approx(full.loss(x, rows), rel=1e-12)
     assert thin.gradient(x, rows) == pytest.approx(full.gradient(x, rows), abs=1e-14)
+    moved, lengths = x.copy(), np.arange(1.0, lanes + 1)[:, None]
+    thin.descend(moved, lengths, rows)
+    assert moved == pytest.approx(x - lengths * full.gradient(x, rows), abs=1e-13)
 
 
 def test_a_sparse_batch_of_empty_rows_has_no_gradient():
@@ -139,6 +152,23 @@ def test_a_sparse_batch_of_empty_rows_has_no_gradient():
     problem = Linear(Table.of(features, target, intercept=False), row_losses.Logistic())
     empty = np.flatnonzero(np.diff(features.indptr) == 0)[:3]
     assert not problem.gradient(points(problem, 2), empty).any()
+
+
+def test_empty_rows_anywhere_in_a_sparse_batch_are_zeros():
+    features, target = sparse_table(density=0.01)
+    thin, full = (
+        Linear(Table(each, target, intercept=False), row_losses.Logistic())
+        for each in (features, features.toarray())
+    )
+    empty, filled = (np.flatnonzero((np.diff(features.indptr) > 0) == k) for k in (0, 1))
+    rows, x = np.array([empty[0], filled[0], empty[1], filled[1], empty[2]]), points(thin, 2)
+    assert thin.loss(x, rows) == pytest.approx(full.loss(x, rows), rel=1e-12)
+
+
+def test_the_logistic_slope_keeps_its_digits_at_any_margin():
+    outputs, target = np.linspace(-800, 800, 321), np.resize([1.0, -1.0], 321)
+    slopes = row_losses.Logistic().slope(outputs[None, None].copy(), target)[0, 0]
+    assert slopes == pytest.approx(-target * special.expit(-target * outputs), 1e-14, 1e-100)
 
 
 @pytest.mark.parametrize("noise", [1, 1e-3, 1e-8])
