@@ -10,7 +10,7 @@ from typing import Any
 from a2wsgi import WSGIMiddleware
 from anyio import to_thread
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
@@ -49,14 +49,16 @@ class Dashboard:
         return [Route(path, self, include_in_schema=False) for path in PATHS]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = await to_thread.run_sync(self._refusal, Request(scope))
-        await (refusal or self._asgi)(scope, receive, send)
+        own = await to_thread.run_sync(self._own_reply, Request(scope))
+        await (own or self._asgi)(scope, receive, send)
 
-    def _refusal(self, request: Request) -> Response | None:
-        """Besides writes, this turns away what the dashboard would answer with a 500."""
+    def _own_reply(self, request: Request) -> Response | None:
+        """The list, and refusals: of writes, and of what the dashboard would answer with a 500."""
         if request.method not in ("GET", "HEAD"):
             return error_response(405, "the dashboard is read-only here", {"Allow": "GET, HEAD"})
         self._start()
+        if request.scope["path"] == "/api/studies":
+            return JSONResponse({"study_summaries": self._storage.summaries()})
         if not all(map(_COUNT.fullmatch, request.query_params.getlist("after"))):
             return error_response(400, "after: must be a number of trials")
         if found := _OF_A_STUDY.fullmatch(request.scope["path"]):
@@ -79,12 +81,14 @@ class Dashboard:
 
                 from halfstep.service.api.dashboard_storage import ShownStorage
 
-                self._storage = ShownStorage(self._service.trials.url, self._service.jobs.titles)
+                self._storage = ShownStorage(self._service.trials.url, self._service.jobs)
                 self._wsgi = wsgi(self._storage)
 
     def _serve(self, environ: Any, start_response: Any) -> Iterable[bytes]:
         environ.setdefault("HTTP_ACCEPT_ENCODING", "identity")  # It fails without one.
         environ["wsgi.errors"] = sys.stderr
+        if found := _OF_A_STUDY.fullmatch(environ["PATH_INFO"]):
+            self._storage.asked_for.set(int(found[1]))
         # Without the exception that it has already answered for, which would close the connection.
         body: Iterable[bytes] = self._wsgi(environ, lambda *reply: start_response(*reply[:2]))
         return body

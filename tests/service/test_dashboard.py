@@ -29,6 +29,18 @@ def test_the_best_trial_is_the_answer_and_no_blow_up_flattens_the_curves(server)
     assert listed[-1]["study_name"] == f"Überprüfung · {result.optuna_study}"
 
 
+def test_each_study_has_its_own_page_and_the_list_holds_no_answers(server):
+    results = [server.client.tune({**QUICK, "name": f"n{k}", "steps": k}) for k in (20, 30, 40)]
+    listed = server.http.get("/api/studies").json()["study_summaries"][-3:]
+    assert all("user_attrs" not in each and each["directions"] == ["minimize"] for each in listed)
+    with ThreadPoolExecutor(6) as pool:
+        urls = [f"/api/studies/{each['study_id']}" for each in listed]
+        pages = [reply.json() for reply in pool.map(server.http.get, urls * 4)]
+    for page, each, result in zip(pages, listed * 4, results * 4, strict=True):
+        assert page["name"] == each["study_name"]
+        assert {"key": "total_steps", "value": str(result.total_steps)} in page["user_attrs"]
+
+
 def test_a_malformed_request_is_refused(server):
     url = f"/api/studies/{study_id(server, server.client.tune(QUICK).optuna_study)}"
     for after in ("x", "", "-1", "%ff", "1&after=x"):
@@ -92,6 +104,7 @@ def test_a_browser_shows_the_answer_and_the_trials_after_a_restart(tmp_path):
 
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page, errors = browser.new_page(), []
+        page.set_default_timeout(90_000)
         page.request.get(server.link)
         page.on("pageerror", errors.append)
         study = f"{server.url}/dashboard/studies/{study_id(server, job['id'])}"
@@ -102,5 +115,8 @@ def test_a_browser_shows_the_answer_and_the_trials_after_a_restart(tmp_path):
         expect(page.get_by_text(f"{job['result']['trials']} Trials").first).to_be_visible(
             timeout=60_000
         )
+        page.goto(f"{server.url}/dashboard")
+        page.get_by_text(f"least_squares on table · {job['id']}").click()
+        expect(page.get_by_text("1–5 of ").first).to_be_visible(timeout=60_000)  # Its attributes.
         browser.close()
     assert errors == []
