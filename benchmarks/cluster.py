@@ -4,74 +4,34 @@ A real scheduler and four workers of four threads run on loopback. Needs the das
 """
 
 import logging
-import sys
-import tempfile
-import time
-from pathlib import Path
 
 from distributed import LocalCluster
-
-from halfstep.studies import tune
+from measuring import header, row
+from sleeper import study
 
 SLOTS = 16
-RANDOM = {"name": "random", "trials": 64, "refine": False}
-
-# Sleeps through its steps, and notes how long it lived. Its loss swings, but never overflows,
-# so a trial above the edge takes as long as any other.
-SCRIPT = """
-import math, sys, time
-began, rate, seconds, every = time.time(), *map(float, sys.argv[1:4])
-x = 1.0
-for step in range(1, 201):
-    x = max(-1.5, min(1.5, x - rate * 10 * x))
-    time.sleep(max(began + seconds * step / 200 - time.time(), 0))
-    if step % every == 0:
-        print("loss", 5 * x * x)
-with open(sys.argv[4], "a") as file:
-    print(time.time() - began, file=file)
-"""
 
 
-def study(address, search, seconds=2, every=1):
-    """The wall time of one study, the seconds that its finished scripts ran, and its result."""
-    with tempfile.TemporaryDirectory() as name:
-        work, lives = Path(name, "work"), Path(name, "timings", "lives")
-        work.mkdir()
-        lives.parent.mkdir()
-        (work / "train.py").write_text(SCRIPT)
-        argv = [sys.executable, "-S", "train.py", "{step_size}", *map(str, (seconds, every, lives))]
-        folders = {"cwd": str(work), "allow_write": [str(lives.parent)]}
-        spec = {"problem": {"name": "command", "argv": argv, **folders}, "search": search}
-        began = time.perf_counter()
-        result = tune(spec, cluster=address, storage=Path(name, "optuna.db"))
-        return time.perf_counter() - began, sum(map(float, lives.read_text().split())), result
+def random(trials, width):
+    return {"name": "random", "trials": trials, "width": width, "refine": False}
 
 
 def main(address):
-    study(address, {**RANDOM, "width": SLOTS}, seconds=0)  # Each worker imports halfstep once.
-    print("| study | slots | trials | wall time | figure |\n|---|---|---|---|---|")
-
-    def row(name, slots, result, wall, figure):
-        print(f"| {name} | {slots} | {result.trials} | {wall:.1f} s | {figure} |", flush=True)
-
+    study(address, random(SLOTS, SLOTS), seconds=0)  # Each worker imports halfstep once.
+    header("study", "slots", "trials", "wall time", "figure")
     for name, every in [("a loss each step", 1), ("only a final loss", 200)]:
-        wall, busy, result = study(address, {**RANDOM, "width": SLOTS}, every=every)
-        row(f"random, {name}", SLOTS, result, wall, f"{busy / wall / SLOTS:.0%} busy")
-    serial, _, result = study(address, {"name": "edge"})
-    row("edge", 1, result, serial, "")
-    wall, _, result = study(address, {"name": "edge", "width": SLOTS})
-    row("edge", SLOTS, result, wall, f"{serial / wall:.1f} times as soon")
-    for name, place in [("here", None), ("on the cluster", address)]:
-        wall, _, result = study(place, RANDOM, seconds=0)
-        row(f"instant trials, {name}", 1, result, wall, f"{wall / result.trials * 1e3:.0f} ms each")
-    wall, _, result = study(address, {**RANDOM, "trials": 256, "width": SLOTS}, seconds=0)
-    row(
-        "instant trials, on the cluster",
-        SLOTS,
-        result,
-        wall,
-        f"{result.trials / wall:.0f} a second",
-    )
+        wall, busy, result = study(address, random(4 * SLOTS, SLOTS), every=every)
+        row(
+            f"random, {name}",
+            SLOTS,
+            result.trials,
+            f"{wall:.1f} s",
+            f"{busy / wall / SLOTS:.0%} busy",
+        )
+    for place, slots, trials in [(None, 1, 32), (address, 1, 32), (address, SLOTS, 128)]:
+        wall, _, result = study(place, random(trials, slots), seconds=0)
+        name = f"instant trials, {'on the cluster' if place else 'here'}"
+        row(name, slots, result.trials, f"{wall:.1f} s", f"{result.trials / wall:.0f} a second")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,16 @@
-"""The server under load. Name one part to run only that: control, flood, listing or databases."""
+"""The server under load. Name a part to run only that: see `PARTS`."""
 
-import statistics
 import sys
 import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
+from measuring import header, median_time, row, timed
+from sqlalchemy import select
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 
@@ -20,21 +22,16 @@ from halfstep.service.core import Service
 from halfstep.service.db.tables import jobs
 from halfstep.service.home import Home
 from halfstep.studies import tune
+from halfstep.studies.storage.optuna_rows import STUDIES, STUDY_PARTS
 
 
-def timed(call, *arguments):
-    began = time.perf_counter()
-    call(*arguments)
-    return time.perf_counter() - began
+def seconds_of(call, *arguments):
+    return timed(call, *arguments)[1]
 
 
 def median_ms(call, repeats):
     call()
-    return 1000 * statistics.median(timed(call) for _ in range(repeats))
-
-
-def row(what, figure):
-    print(f"| {what} | {figure} |", flush=True)
+    return 1000 * median_time(call, repeats)[1]
 
 
 def control(folder):
@@ -48,7 +45,7 @@ def control(folder):
             return job.id
 
         busy = [computing() for _ in range(psutil.cpu_count())]
-        health = sorted(1000 * timed(server.http.get, "/healthz") for _ in range(1000))
+        health = sorted(1000 * seconds_of(server.http.get, "/healthz") for _ in range(1000))
         row(
             "/healthz with every core busy",
             f"median {health[500]:.1f} ms, worst {health[-1]:.1f} ms",
@@ -56,7 +53,7 @@ def control(folder):
         cancels = []
         for _ in range(10):
             processes = server.job_processes()
-            cancels.append(timed(client.jobs.cancel, busy.pop()))
+            cancels.append(seconds_of(client.jobs.cancel, busy.pop()))
             assert sum(map(alive, processes)) == len(busy)
             busy.append(computing())
         row("cancel, until the process is gone", f"worst of 10: {max(cancels):.2f} s")
@@ -80,7 +77,7 @@ def flood(folder):
             statuses[reply.status_code] += 1
             memory[number] = process.memory_info().rss / 2**20
 
-        seconds = timed(lambda: list(pool.map(submit, range(1000))))
+        seconds = seconds_of(lambda: list(pool.map(submit, range(1000))))
         page = server.client.jobs.list(limit=1000)
         once = {job.name for job in page.jobs if (job.state, job.attempts) == ("succeeded", 1)}
         doubled = "none doubled" if page.next is None else "SOME DOUBLED"
@@ -90,25 +87,56 @@ def flood(folder):
         row("the server's memory after 100, 500 and 1,000", f"{sizes} MB")
 
 
+def copy_job(service, numbers):
+    """Store the first job again, under each of these ids."""
+    with service.db.write() as connection:
+        real = {**connection.execute(jobs.select().limit(1)).mappings().one()}
+        real |= {"number": None, "idempotency_key": None}
+        connection.execute(jobs.insert(), [{**real, "id": f"{n}"} for n in numbers])
+
+
+def copy_study(service, numbers):
+    """Store the first study again, without its trials, for the jobs of these ids."""
+    with service.trials.engine.begin() as connection:
+        studies = [{"study_id": n + 1, "study_name": f"{n}"} for n in numbers]
+        connection.execute(STUDIES.insert(), studies)
+        for part in STUDY_PARTS:
+            columns = [column for column in part.c if not column.primary_key]
+            real = connection.execute(select(*columns).where(part.c.study_id == 1)).mappings().all()
+            copies = [{**each, "study_id": n + 1} for n in numbers for each in real]
+            connection.execute(part.insert(), copies)
+
+
 def listing(folder):
     """A page of jobs, as the number stored grows by copies of one real job's row."""
     with LiveServer(folder / "listing") as server, Service(Home(server.home)) as service:
         server.client.tune(QUICK)
-        times, stored = [], 1
-        for count in (1000, 10_000, 100_000):
-            with service.db.write() as connection:
-                real = {**connection.execute(jobs.select().limit(1)).mappings().one()}
-                real |= {"number": None, "idempotency_key": None}
-                connection.execute(
-                    jobs.insert(), [{**real, "id": f"{n}"} for n in range(stored, count)]
-                )
-            stored = count
+        times = []
+        for stored, count in pairwise((1, 1000, 10_000, 100_000)):
+            copy_job(service, range(stored, count))
             times.append(median_ms(lambda: server.http.get("/api/v1/jobs"), 200))
         shown = ", ".join(f"{ms:.1f}" for ms in times)
         row(
             "listing at 1,000, 10,000 and 100,000 jobs",
             f"{shown} ms: ratio {times[1] / times[0]:.2f}, {times[2] / times[1]:.2f}",
         )
+
+
+def dashboard(folder, count=10_000):
+    """The two requests behind the Optuna dashboard's pages."""
+    with LiveServer(folder / "dashboard") as server, Service(Home(server.home)) as service:
+        server.client.tune(QUICK)
+        server.http.get("/api/studies/1")
+        process = psutil.Process(server.process.pid)
+        before = process.memory_info().rss
+        copy_job(service, range(1, count))
+        copy_study(service, range(1, count))
+        for what, path in ("list", "/api/studies"), ("page of a study", "/api/studies/1"):
+            reply, seconds = median_time(lambda path=path: server.http.get(path).raise_for_status())
+            added = (process.memory_info().rss - before) / 1e6
+            sent = len(reply.content) / 1e6
+            figures = f"{seconds:.2f} s, {sent:.1f} MB sent, {added:.0f} MB of memory added"
+            row(f"the Optuna dashboard's {what}, at {count:,} jobs", figures)
 
 
 def databases(folder):
@@ -136,9 +164,11 @@ def databases(folder):
             measure("PostgreSQL", postgres.new_database())
 
 
+PARTS = control, flood, listing, dashboard, databases
+
 if __name__ == "__main__":
-    print("| what | measured |\n|---|---|")
+    header("what", "measured")
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (control, flood, listing, databases):
+        for part in PARTS:
             if sys.argv[1:] in ([], [part.__name__]):
                 part(Path(scratch))

@@ -1,20 +1,17 @@
-"""What a skilled user would write instead of halfstep: Optuna over a NumPy loop, and jax.vmap.
+"""What a skilled user would write instead of halfstep: a NumPy loop, and a jax.vmap sweep.
 
-`python peers.py optuna|jax INDEX FOLDER` runs one in a fresh process and prints its figures.
+Both take the start, the update rule and the mini-batches of halfstep's own runs.
 """
 
-import json
 import math
-import sys
-import time
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cache
 
 import numpy as np
-from workloads import WORKLOADS
 
-TRIALS, REPORTS = 64, 10
-LOW, HIGH = 1e-5, 10.0
+from halfstep.optimizers.batches import Batches
+
+CHECK_EVERY = 25
 
 
 def model(work, xp):
@@ -29,9 +26,6 @@ def model(work, xp):
             return (1 - x[0]) ** 2 + 100 * (x[1] - x[0] ** 2) ** 2
 
         return np.array(work.settings.get("x0", [-1.2, 1.0])), loss, gradient
-    if work.problem == "quadratic":
-        scale = xp.array(work.settings["eigenvalues"])
-        return np.ones(len(scale)), lambda x, a, y: x @ (scale * x) / 2, lambda x, a, y: scale * x
     return network(work, xp) if work.problem == "mlp" else linear(work, xp)
 
 
@@ -119,18 +113,20 @@ def prepared(work, features, target):
         features = sparse.hstack([features, sparse.csr_array(ones)], format="csr")
     else:
         features = np.hstack([features, ones])
-    shape = (work.steps, work.batch_size)
-    batches = np.random.default_rng(0).integers(work.rows, size=shape) if work.batch_size else None
-    return features, target, batches
+    if not work.batch_size:
+        return features, target, None
+    batches = Batches(work.rows, work.batch_size)
+    return features, target, np.array([batches.at(step) for step in range(work.steps)])
 
 
 def trainer(work, data):
-    """A serial run as a generator of (step, loss on all data), ten times a run."""
+    """`train(step_size)`: the final loss on all the data. A run that overflows is left early."""
     a, y, batches = prepared(work, *data)
     (start, loss, gradient), step = model(work, np), update(work.optimizer, np)
     if work.entries and batches is None:
         a = Sparse(a)
 
+    @np.errstate(all="ignore")
     def train(size):
         x, m, v = start, 0.0, 0.0
         for k in range(1, work.steps + 1):
@@ -139,10 +135,11 @@ def trainer(work, data):
             else:
                 g = gradient(x, a[batches[k - 1]], y[batches[k - 1]])
             x, m, v = step(x, m, v, g, size, k)
-            if k % (work.steps // REPORTS) == 0:
-                yield k, float(loss(x, a, y))
+            if k % CHECK_EVERY == 0 and not np.isfinite(x).all():
+                return math.inf
+        return float(np.fmin(loss(x, a, y), math.inf))
 
-    return train, float(loss(start, a, y))
+    return train
 
 
 class Sparse:
@@ -189,41 +186,22 @@ class Padded:
         return segment_sum(terms.ravel(), self.places.ravel(), self.columns)
 
 
-def with_optuna(work, data, folder):
-    """64 random trials on SQLite, each left as soon as its loss is not finite."""
-    import optuna
-
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    # halfstep is timed with its storage made and its modules loaded, so this is too.
-    storage = optuna.storages.RDBStorage(f"sqlite:///{folder}/peer-{time.time_ns()}.db")
-    began = time.perf_counter()
-    train, start = trainer(work, data)
-
-    def objective(trial):
-        for step, loss in train(trial.suggest_float("step_size", LOW, HIGH, log=True)):
-            if not math.isfinite(loss):
-                return math.inf
-            trial.report(loss, step)
-        return loss
-
-    study = optuna.create_study(storage=storage, sampler=optuna.samplers.RandomSampler(0))
-    with np.errstate(all="ignore"):
-        study.optimize(objective, n_trials=TRIALS)
-    return {"best": study.best_value, "start": start, "seconds": time.perf_counter() - began}
-
-
-def with_jax(work, data, folder):
-    """One jitted scan, vmapped over 64 step sizes, in float64."""
+@cache
+def _jax():
     import jax
-    import jax.numpy as jnp
 
     jax.config.update("jax_enable_x64", True)
     jax.tree_util.register_dataclass(Padded, ["places", "values"], ["columns"])
-    jnp.zeros(1).block_until_ready()
-    began = time.perf_counter()
+    jax.jit(abs)(1.0)
+    return jax
+
+
+def sweeper(work, data):
+    """`compiled(step_sizes)`: a call that runs one jitted scan, vmapped over them, in float64."""
+    jax = _jax()
+    jnp = jax.numpy
     a, y, batches = prepared(work, *data)
-    if work.entries:
-        a = Padded.of(a)
+    given = jax.device_put((Padded.of(a) if work.entries else a, y, batches))
     (start, loss, gradient), step = model(work, jnp), update(work.optimizer, jnp)
 
     def run(size, a, y, batches):
@@ -235,27 +213,9 @@ def with_jax(work, data, folder):
         (x, _, _), _ = jax.lax.scan(one, (start, zeros, zeros), jnp.arange(1, work.steps + 1))
         return loss(x, a, y)
 
-    sweep = jax.jit(jax.vmap(run, in_axes=(0, None, None, None)))
-    arguments = jax.device_put((np.geomspace(LOW, HIGH, TRIALS), a, y, batches))
-    compiled = sweep.lower(*arguments).compile()
-    ready = time.perf_counter()
-    best = float(np.nanmin(np.asarray(compiled(*arguments))))
-    end = time.perf_counter()
-    return {"best": best, "seconds": end - began, "compiled_seconds": end - ready}
+    def compiled(step_sizes):
+        sweep = jax.jit(jax.vmap(run, in_axes=(0, None, None, None)))
+        ready = sweep.lower(step_sizes, *given).compile()
+        return lambda: np.asarray(ready(step_sizes, *given))
 
-
-def load(work, folder):
-    if not work.rows:
-        return None, None
-    if work.entries:
-        from scipy import sparse
-
-        return sparse.load_npz(folder / "features.npz"), np.load(folder / "target.npy")
-    table = np.load(folder / "data.npy")
-    return table[:, :-1], np.ascontiguousarray(table[:, -1])
-
-
-if __name__ == "__main__":
-    peer, work, folder = sys.argv[1], WORKLOADS[int(sys.argv[2])], Path(sys.argv[3])
-    run = {"optuna": with_optuna, "jax": with_jax}[peer]
-    print(json.dumps(run(work, load(work, folder), folder)))
+    return compiled

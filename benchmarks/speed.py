@@ -1,100 +1,119 @@
-"""Time to a stored answer: halfstep by Python, CLI and REST, beside Optuna and jax.vmap.
+"""Built-in problems: a whole default study, beside each peer's time to reach our loss.
 
-Usage: python benchmarks/speed.py [INDEX ...]. Each workload is timed for all sides in one run.
+Everything is in memory, with modules loaded and jax compiled. The peers search from 1e-5 to 10.
+The first three stop as soon as they match, as if they had been told our loss, and find no edge.
+The last two spend a fixed budget. A ratio above 1 means that halfstep is sooner.
 """
 
-import json
-import os
+import argparse
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
+import zlib
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
-from serving import HALFSTEP, served
-from workloads import TUNED, WORKLOADS
+import optuna
+import peers
+from measuring import header, median_time, row, timed
+from workloads import TUNED, UNSEEN
 
 from halfstep.studies import tune
 
-REPEATS = 3
-COLUMNS = ["Python", "REST", "CLI", "jax", "jax, compiled"]
+LOW, HIGH = 1e-5, 10.0
+SEEDS, MOST_TRIALS, RANDOM_TRIALS = 4, 32, 3
+BUDGET = 20
+"""The trials that a user might ask for, who cannot know when the loss is good enough."""
+GRIDS = [np.logspace(-5, 1, 6 * per_decade + 1) for per_decade in (1, 2, 4, 8)]
+FINE = np.geomspace(LOW, HIGH, 64)
+"""These lie 25% apart, as the ends of halfstep's bracket do where the edge is not sharp."""
+SOLVED = 1e-6
+"""A loss within this share of the start's is a match, however close to 0 ours is."""
+COLUMNS = ("Optuna", "grid", "that grid in jax", f"Optuna, {BUDGET} trials", "jax, 64 rates")
 
 
-def timed(call):
+class Effort(NamedTuple):
+    seconds: float
+    runs: int
+    matched: bool = True
+
+
+def with_optuna(train, goal, seed, least=1, most=MOST_TRIALS):
+    """TPE with no pruner: random and Sobol draws, and pruned trials, match less often."""
     began = time.perf_counter()
-    return call(), time.perf_counter() - began
+    sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
+    study = optuna.create_study(sampler=sampler)
+    for runs in range(1, most + 1):
+        trial = study.ask()
+        study.tell(trial, train(trial.suggest_float("step_size", LOW, HIGH, log=True)))
+        if runs >= least and study.best_value <= goal:
+            break
+    return Effort(time.perf_counter() - began, runs, study.best_value <= goal)
 
 
-def median_time(call):
-    results = [timed(call) for _ in range(REPEATS)]
-    return results[0][0], statistics.median(seconds for _, seconds in results)
+def mean_effort(efforts):
+    seconds, runs, matched = zip(*efforts, strict=True)
+    return Effort(statistics.fmean(seconds), round(statistics.fmean(runs)), all(matched))
 
 
-def output_of(*argv, env=None):
-    return json.loads(subprocess.run(argv, check=True, capture_output=True, env=env).stdout)
+def with_grid(train, goal):
+    """The coarsest grid that matches, and its effort. The coarser ones are not charged."""
+    run = cache(lambda step_size: timed(train, step_size))
+    for grid in GRIDS:
+        losses, seconds = zip(*map(run, grid), strict=True)
+        if min(losses) <= goal:
+            break
+    return grid, Effort(sum(seconds), len(grid), min(losses) <= goal)
 
 
-def peer(name, index, folder):
-    """A peer's own figures, and the time of its whole process."""
-    script = Path(__file__).with_name("peers.py")
-    return timed(lambda: output_of(sys.executable, script, name, str(index), folder))
-
-
-def measure(index, folder, client):
-    work = WORKLOADS[index]
-    data, file = (work.data(), work.save(folder)) if work.rows else (None, None)
-    if work.entries:
-        from scipy import sparse
-
-        sparse.save_npz(folder / "features.npz", data[0])
-        np.save(folder / "target.npy", data[1])
-    if file:
-        client.datasets.put("data", file)
-    (folder / "spec.json").write_text(json.dumps(work.spec(str(file))))
-    command = [*HALFSTEP, "tune", "--spec", folder / "spec.json", "--json"]
-    home = {**os.environ, "HALFSTEP_HOME": str(folder / "home")}
-
-    result, python = median_time(lambda: tune(work.spec(data), storage=folder / "ours.db"))
-    _, rest = median_time(lambda: client.tune(work.spec("data")))
-    _, cli = median_time(lambda: output_of(*command, env=home))
-    optuna, optuna_process = peer("optuna", index, folder)
-    jax, _ = peer("jax", index, folder)
-    ratios = [
-        optuna["seconds"] / python,
-        optuna["seconds"] / rest,
-        optuna_process / cli,
-        jax["seconds"] / python,
-        jax["compiled_seconds"] / python,
-    ]
-    share = (result.loss.start - result.loss.at_recommended) / (optuna["start"] - optuna["best"])
-    cells = [f"{python:.3f}", f"{optuna['seconds']:.1f}", *map(times, ratios), f"{share:.1%}"]
-    print(f"| {work.label} | {' | '.join(cells)} |", flush=True)
-    return ratios
+def measure(work, within):
+    """Print a workload's row, and return halfstep's seconds and the ratios."""
+    data = work.data()
+    tune(work.spec(data), steps=2)
+    result, ours = median_time(lambda: tune(work.spec(data)))
+    goal = result.loss.at_recommended * (1 + within) + SOLVED * result.loss.start
+    train, sweep = peers.trainer(work, data), peers.sweeper(work, data)
+    first = zlib.crc32(work.label.encode())
+    tpe = mean_effort(with_optuna(train, goal, first + seed) for seed in range(SEEDS))
+    budgeted = with_optuna(train, goal, first, BUDGET, BUDGET)
+    grid, serial = with_grid(train, goal)
+    coarse = serial._replace(seconds=median_time(sweep(grid))[1])
+    losses, seconds = timed(sweep(FINE))
+    passed = (losses <= goal).sum()
+    efforts = tpe, serial, coarse, budgeted, Effort(seconds, len(FINE), passed > 0)
+    cells = [f"{times(e.seconds / ours)} ({e.runs}){'' if e.matched else ' †'}" for e in efforts]
+    best = np.nanmin(losses)
+    excess = (result.loss.at_recommended - best) / max(best, SOLVED * result.loss.start)
+    row(work.label, f"{ours:.2f} ({result.runs:.0f})", *cells, passed, f"{excess:+.1%}")
+    return ours, [effort.seconds / ours for effort in efforts]
 
 
 def times(ratio):
-    return f"{ratio:.1f}×" if ratio >= 1 else f"{ratio:.2f}×"
+    return f"{ratio:.0f}×" if ratio >= 10 else f"{ratio:#.2g}×"
 
 
-def print_mean(label, rows):
-    if rows:
-        means = (times(statistics.geometric_mean(column)) for column in zip(*rows, strict=True))
-        print(f"| **{label}** | | | {' | '.join(means)} | |")
+def print_mean(label, measured):
+    if columns := list(zip(*(ratios for _, ratios in measured), strict=True)):
+        means = (times(statistics.geometric_mean(column)) for column in columns)
+        row(f"**geometric mean, {label}**", "", *means, "", "")
 
 
-def main(indexes):
-    print(f"| workload | halfstep, s | Optuna, s | {' | '.join(COLUMNS)} | progress |")
-    print("|---|" + "--:|" * (len(COLUMNS) + 3))
-    with tempfile.TemporaryDirectory() as name, served(Path(name) / "server") as client:
-        folder = Path(name)
-        tune("quadratic", storage=folder / "ours.db")
-        rows = {index: measure(index, folder, client) for index in indexes}
-    print_mean("geometric mean, tuned on", [rows[k] for k in rows if k < len(TUNED)])
-    print_mean("geometric mean, unseen", [rows[k] for k in rows if k >= len(TUNED)])
-    print_mean("geometric mean, all", list(rows.values()))
+def main(groups, within):
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    print(f"A match is a loss at most {within:.1%} above ours; † marks a peer that missed it.")
+    print("Each ratio is a peer's time over ours. The runs that each side took are in brackets.")
+    header("workload", "halfstep, s", *COLUMNS, "of the 64, match", "our loss over their best")
+    measured = []
+    for name, workloads in groups.items():
+        measured += (group := [measure(work, within) for work in workloads])
+        print_mean(name, group)
+    print_mean("studies over 0.1 s", [each for each in measured if each[0] > 0.1])
 
 
 if __name__ == "__main__":
-    main([int(index) for index in sys.argv[1:]] or range(len(WORKLOADS)))
+    groups = {"tuned": TUNED, "unseen": UNSEEN}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workloads", nargs="+", choices=groups, default=list(groups))
+    parser.add_argument("--within", type=float, default=0.01, help="how near our loss is a match")
+    args = parser.parse_args()
+    main({name: groups[name] for name in args.workloads}, args.within)

@@ -28,10 +28,11 @@ for _ in range(50):
     print(seconds(*hooked), seconds(*(function.__wrapped__ for function in hooked)))
 """
 
-with tempfile.TemporaryDirectory() as folder:
-    env = {**os.environ, **Watch(Path(folder, "reports")).environment(os.environ, 2.0)}
-    argv = [sys.executable, "-c", SCRIPT, *(sys.argv[1:] or ["cpu"])]
-    lines = subprocess.check_output(argv, env=env, text=True).splitlines()
-pairs = [[1e6 * float(seconds) for seconds in line.split()] for line in lines]
-added, plain = (statistics.median(x) for x in zip(*((a - b, b) for a, b in pairs), strict=True))
-print(f"The hook adds {added:.0f} µs to a step of {plain:.0f} µs.")
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        env = {**os.environ, **Watch(Path(folder, "reports")).environment(os.environ, 2.0)}
+        argv = [sys.executable, "-c", SCRIPT, *(sys.argv[1:] or ["cpu"])]
+        lines = subprocess.check_output(argv, env=env, text=True).splitlines()
+    pairs = [[1e6 * float(seconds) for seconds in line.split()] for line in lines]
+    added, plain = (statistics.median(x) for x in zip(*((a - b, b) for a, b in pairs), strict=True))
+    print(f"The hook adds {added:.0f} µs to a step of {plain:.0f} µs.")

@@ -28,6 +28,8 @@ class Workload:
 
     def data(self):
         """Correlated features of uneven scale, and a noisy target that depends on them."""
+        if not self.rows:
+            return None, None
         rng = np.random.default_rng(self.seed)
         rows, columns = self.rows, self.columns
         if self.entries:
@@ -62,42 +64,27 @@ class Workload:
         }
 
     def save(self, folder):
-        """Write the data as a user would have it, and return the file."""
-        features, target = self.data()
-        if not self.entries:
-            np.save(folder / "data.npy", np.column_stack([features, target]))
-            return folder / "data.npy"
-        with (folder / "data.svm").open("w") as file:
-            for row, label in enumerate(target.tolist()):
-                cut = slice(*features.indptr[row : row + 2])
-                cells = zip(
-                    features.indices[cut].tolist(), features.data[cut].tolist(), strict=True
-                )
-                file.write(f"{label} " + " ".join(f"{k + 1}:{value}" for k, value in cells) + "\n")
-        return folder / "data.svm"
+        """Write dense data as a user would have it, and return the file."""
+        np.save(folder / "data.npy", np.column_stack(self.data()))
+        return folder / "data.npy"
 
 
 TUNED = [
     Workload("rosenbrock"),
-    Workload(
-        "quadratic", "momentum", settings={"eigenvalues": np.geomspace(0.1, 50, 100).tolist()}
-    ),
+    Workload("least_squares", "momentum", rows=50_000, columns=40, steps=200, seed=12),
     Workload("logistic", rows=1797, columns=64),
-    Workload("least_squares", rows=200, columns=10),
-    Workload("logistic", rows=10_000, columns=5000, entries=20, steps=300),
     Workload("logistic", rows=1_000_000, columns=20, batch_size=256),
     Workload("mlp", "adam", rows=2000, columns=20, batch_size=64, settings={"hidden": [32]}),
-]
-
-# Written once the tuning was over.
-UNSEEN = [
-    Workload("rosenbrock", "adam", steps=2000, settings={"x0": [0.3, -1.4]}),
-    Workload("logistic", "nesterov", rows=2200, columns=57, seed=11),
-    Workload("least_squares", "momentum", rows=50_000, columns=40, steps=200, seed=12),
     Workload("softmax", "rmsprop", rows=5000, columns=30, batch_size=128, seed=13),
     Workload("hinge", rows=20_000, columns=20_000, entries=30, batch_size=64, seed=14),
-    Workload("absolute", "adam", rows=600, columns=25, seed=15),
-    Workload("mlp", "momentum", rows=300, columns=8, steps=500, seed=16, settings={"hidden": [24]}),
 ]
 
-WORKLOADS = TUNED + UNSEEN
+UNSEEN = [
+    Workload("logistic", "momentum", rows=6000, columns=24, steps=400, seed=21),
+    Workload("logistic", rows=30_000, columns=50_000, entries=15, batch_size=32, seed=22),
+    Workload("softmax", "nesterov", rows=900, columns=45, steps=400, seed=23),
+    Workload("mlp", rows=8000, columns=12, batch_size=32, seed=24, settings={"hidden": [48]}),
+    Workload("least_squares", "adam", rows=100_000, columns=60, batch_size=128, seed=25),
+    Workload("absolute", "rmsprop", rows=1500, columns=18, steps=600, seed=26),
+]
+"""Written once the tuning was over. One that comes to shape the code moves to `TUNED`."""
