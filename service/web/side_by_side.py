@@ -79,7 +79,7 @@ def _answer(job: Job, cliff: Cliff) -> str:
     if cliff.recommended:
         return number(cliff.recommended) + f" with {described(cliff.setting)}" * bool(cliff.setting)
     if predicted := result.get("predicted"):
-        return f"{number(predicted)} predicted at {result['over']} {result['to']}, not run"
+        return f"{number(predicted)} predicted at {result['over']} = {result['to']}, not run"
     return "–"
 
 

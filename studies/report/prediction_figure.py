@@ -7,11 +7,10 @@ from halfstep.studies.kinds.scale.result import ScaleResult
 from halfstep.studies.report import drawing as d
 from halfstep.studies.report.cliff import Cliff
 from halfstep.studies.report.overview import Figure, Json, sentences
-from halfstep.studies.report.prediction_words import sized
 from halfstep.studies.report.scales import step_size_scale
 from halfstep.studies.report.score_axis import ScoreAxis
 from halfstep.studies.report.scoring import Scoring
-from halfstep.studies.report.settings import written
+from halfstep.studies.report.settings import described, written
 from halfstep.studies.results import Trial
 
 Curves = Mapping[str, Mapping[float, float]]
@@ -41,7 +40,7 @@ def sizes_so_far(known: Mapping[str, Any], trials: Sequence[Trial]) -> Figure | 
 
 
 def prediction_figure(result: ScaleResult) -> Figure | None:
-    curves = {sized(result, s.size): dict(s.curve) for s in result.studies}
+    curves = {described({result.over: s.size}): dict(s.curve) for s in result.studies}
     if not any(curves.values()):
         return None
     scoring = Scoring.of(result.model_dump(), [])
@@ -50,7 +49,7 @@ def prediction_figure(result: ScaleResult) -> Figure | None:
     data, sizes = [*above, *below], sorted({*(s.size for s in result.studies), result.to})
     across = step_size_scale(rate for trace in data for rate in trace["x"])
     ticks = {"tickvals": sizes, "ticktext": list(map(written, sizes)), "domain": [0, 0.42]}
-    target = sized(result, result.to)
+    target = described({result.over: result.to})
     caption = sentences(
         {
             f"Above, the stable runs at each size; {up.better}.": True,

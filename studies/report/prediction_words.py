@@ -5,21 +5,18 @@ from collections.abc import Iterator
 from halfstep.studies.kinds.scale.result import ScaleResult, SizeStudy
 from halfstep.studies.report.overview import Fact, Overview, TextTable, cost, number
 from halfstep.studies.report.scoring import Scoring
-from halfstep.studies.report.settings import written
+from halfstep.studies.report.settings import described, written
 from halfstep.studies.report.study_words import study_words
 
 
 def prediction_words(result: ScaleResult) -> Overview:
-    target = sized(result, result.to)
-    facts = [
-        *_predicted(result),
-        *_left_out(result),
-        cost(result.runs, result.trials, result.total_steps),
-    ]
+    target = described({result.over: result.to})
+    spent = cost(result.runs, result.trials, result.total_steps)
+    facts = [*_predicted(result), *_left_out(result), *[spent] * bool(result.trials)]
     tables = [_sizes(result)] if result.studies else []
     if result.checked:
         measured = study_words(result.checked)
-        own = [fact for fact in measured.facts if fact.label != "Cost"]
+        own = [fact for fact in measured.facts if fact.label != spent.label]
         whole = {
             "reason": f"This was measured at {target}. {measured.reason} {result.reason}",
             "facts": [*own, *facts],
@@ -41,11 +38,6 @@ def prediction_words(result: ScaleResult) -> Overview:
     )
 
 
-def sized(result: ScaleResult, size: float) -> str:
-    """As `width 512`."""
-    return f"{written(result.over)} {written(size)}"
-
-
 def _predicted(result: ScaleResult) -> Iterator[Fact]:
     if not result.predicted:
         return
@@ -59,14 +51,14 @@ def _predicted(result: ScaleResult) -> Iterator[Fact]:
             label="Should diverge at", value=number(result.predicted_edge, 2), detail="not run"
         )
     if result.exponent is not None:
-        detail = f"doubling {written(result.over)} multiplies the rate by {2**result.exponent:.2f}"
+        detail = f"in the sizes run, the best rate changed {2**result.exponent:.2f}-fold for each doubling"
         yield Fact(label="Exponent", value=f"{result.exponent:z.2f}", detail=detail)
 
 
 def _left_out(result: ScaleResult) -> Iterator[Fact]:
     if test := result.left_out:
         detail = (
-            f"at {sized(result, test.size)}, the smaller sizes predict"
+            f"at {described({result.over: test.size})}, the smaller sizes predict"
             f" {number(test.predicted, 2)}, and {number(test.measured, 2)} was best"
         )
         yield Fact(label="Error when left out", value=f"factor {test.factor:.1f}", detail=detail)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from chromium import open_job, shown_job, take_refusals, watched_page
+from chromium import open_job, shown_job, take_refusals, wait_until_drawn, watched_page
 from live_server import LiveServer
 from playwright.sync_api import expect
 
@@ -262,6 +262,34 @@ def test_your_code_leads_with_its_command_and_an_expired_sign_in_keeps_the_form(
     take_refusals(page)
 
 
+def choose_command(page, name):
+    page.get_by_role("radio", name="Your code").check()
+    page.get_by_label("How it runs").select_option("command")
+    page.get_by_label("Command", exact=True).select_option(name)
+
+
+def test_a_commands_allowed_names_are_varied_and_the_answer_shows_them(page, site):
+    choose_command(page, "wide")
+    page.get_by_text("Weight decay and other hyperparameters").click()
+    expect(page.get_by_label("Also tune").locator("option")).to_have_text(["none", "width", "wd"])
+    page.get_by_label("Also tune").select_option("wd")
+    page.get_by_label("Values of wd").fill("0:20")
+    submit(page)
+    expect(page.get_by_label("Values of wd")).to_have_accessible_description(
+        re.compile("allows only")
+    )
+    page.get_by_label("Values of wd").fill("")
+    submit(page)
+    job = shown_job(page, site)
+    wait_until_drawn(page)
+    won = job.result["details"]["setting"]["wd"]
+    expect(page.locator(".facts div", has_text="started at 0")).to_contain_text(f"{won:.4g}")
+    expect(page.get_by_role("heading", name="Final loss against wd")).to_be_visible()
+    page.get_by_text("Trials and their logs").click()
+    expect(page.get_by_role("row", name="recommended")).to_contain_text(f"{won:.4g}")
+    assert len(take_refusals(page)) == 1
+
+
 def test_ranges_keep_their_kind_of_number_in_snippets_and_repeats(page, site):
     page.get_by_role("radio", name="Your code").check()
     page.get_by_label("How it runs").select_option("external")
@@ -294,3 +322,25 @@ def test_ranges_keep_their_kind_of_number_in_snippets_and_repeats(page, site):
     assert others == [first] * 2
     for part in ("'low': 1.0, 'high': 10.0", "'low': 0, 'high': 500,", "'relu', \"it's\", True, 2"):
         assert part in first
+
+
+def test_a_prediction_is_started_shown_listed_and_set_beside_a_study(page, site):
+    choose_command(page, "wide")
+    page.get_by_role("radio", name="For a larger size").check()
+    page.get_by_label("Sizes to tune at").fill("8, 16, 32")
+    page.get_by_label("Size to predict at").fill("128")
+    run_snippet(page, site, "Command line")
+    submit(page)
+    job = shown_job(page, site)
+    assert [each.spec for each in site.client.jobs.list(kind="scale").jobs] == [job.spec] * 2
+    expect(page.get_by_role("heading", name="Predicted, not run")).to_be_visible()
+    wait_until_drawn(page)
+    expect(page.locator(".legend")).to_contain_text("predicted")
+    page.get_by_text("Trials and their logs").click()
+    page.get_by_role("button", name="Log of trial width=16 0").click()
+    expect(page.get_by_role("dialog")).to_contain_text("the width is 16")
+    page.goto(f"{site.url}/#/jobs?kind=scale")
+    expect(page.locator("tbody tr").first).to_contain_text("predicted, not run")
+    study = site.client.jobs.wait(site.client.jobs.submit({"problem": "kink", "steps": 20}).id)
+    page.goto(f"{site.url}/#/side-by-side?job={job.id}&job={study.id}")
+    expect(page.get_by_role("cell", name="predicted at width = 128, not run")).to_be_visible()

@@ -54,14 +54,14 @@ def test_a_prediction_says_that_it_was_not_run(predicted):
         "not run",
     )
     assert float(shown["Exponent"][0]) == pytest.approx(-1, abs=0.3)
-    assert "at width 32" in shown["Error when left out"][1]
+    assert "at width = 32" in shown["Error when left out"][1]
     assert words.tables[0].columns[:3] == ["width", "Learning rate", "val_acc"]
 
 
 def test_the_figure_has_each_sizes_curve_its_best_and_the_band_up_to_the_target(predicted):
     figure = plot(predicted)
     for width in LADDER["sizes"]:
-        curve = trace(figure, f"width {width}")
+        curve = trace(figure, f"width = {width}")
         assert list(curve.customdata) == pytest.approx([accuracy(x, width) for x in curve.x])
     best, band = trace(figure, "best"), trace(figure, "band")
     assert list(best.x) == pytest.approx([0.2 / width for width in best.y], rel=0.6)
@@ -86,7 +86,7 @@ def test_no_prediction_says_why_and_shows_what_was_measured():
 
     result = scaled(stuck)
     words = in_words(result)
-    assert (words.tone, words.headline) == ("bad", "No prediction at width 128")
+    assert (words.tone, words.headline) == ("bad", "No prediction at width = 128")
     assert (words.reason, words.tables[0].rows[-1][:2]) == (result.reason, ["32", "no answer"])
     assert "predicted" not in {each.name for each in plot(result).data}
     nothing = in_words(result.model_copy(update={"sizes": []}))

@@ -76,7 +76,7 @@ export function trainingSection(builder, catalog) {
 
 function others(builder, command, ownCode) {
   const about = ABOUT_NAMES[command ? "command" : ownCode ? "external" : "builtIn"];
-  const rows = varyRows(builder, { offered: command && (command.vary ?? {}), about, ownCode });
+  const rows = varyRows(builder, { offered: command?.vary, about, ownCode });
   const more = ["hyperparameters.sampler", "hyperparameters.trials"];
   const how = () => fields(more.map((path) => builder.setting(path, SCHEMAS[path])));
   return [rows, varies(builder.draft) && how()];
