@@ -44,8 +44,8 @@ def job_overview(job: Job, trials: list[Trial]) -> Overview:
         reason=f"Cause: {cause}" if cause else stage and f"Now: {stage}.",
         printed=printed,
         advice=WHAT_NEXT.get(job.state, ""),
-        facts=[*_so_far(job.progress), *([] if job.ended else _under_way(job.progress))],
-        figures=[*study_figures(known, trials), *filter(None, [sizes])],
+        facts=[*_so_far(job.progress, trials), *([] if job.ended else _under_way(job.progress))],
+        figures=[*filter(None, [sizes]), *study_figures(known, trials)],
     )
 
 
@@ -81,7 +81,7 @@ def _warnings(job: Job) -> Iterator[str]:
         yield f"Drift: the previous recommendation, {earlier}, is no longer known to be stable."
 
 
-def _so_far(progress: Progress) -> Iterator[Fact]:
+def _so_far(progress: Progress, trials: list[Trial]) -> Iterator[Fact]:
     if progress.recommended:
         detail = "only the edge is left to find"
         yield Fact(label="Best so far", value=number(progress.recommended), detail=detail)
@@ -89,7 +89,9 @@ def _so_far(progress: Progress) -> Iterator[Fact]:
         yield Fact(label="Stable up to", value=number(progress.largest_stable))
     if progress.gamma_div:
         yield Fact(label="Diverges at", value=number(progress.gamma_div))
-    if progress.trials:
+    if len({trial.study for trial in trials}) > 1:  # The progress counts only the latest.
+        yield Fact(label="Trials so far", value=f"{sum(bool(t.verdict) for t in trials):,}")
+    elif progress.trials:
         cost = f"{progress.runs:,.1f} full runs" if progress.runs else ""
         yield Fact(label="Trials so far", value=f"{progress.trials:,}", detail=cost)
 

@@ -104,7 +104,7 @@ def _completed(stored: dict[str, Any]) -> dict[str, Any]:
 def _flat(spec: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in spec.items():
         if isinstance(value, dict):
-            yield from ((f"{key}.{inner}", each) for inner, each in value.items())
+            yield from ((f"{key}.{inner}", each) for inner, each in _flat(value))
         else:
             yield key, value
 
@@ -128,6 +128,8 @@ def _figure(name: str, maximize: bool, cliffs: Mapping[int, Cliff]) -> Figure:
         f"Each job’s stable trials; {up.better}. A star is its"
         " recommendation, and a dotted line is where it diverges."
     )
+    if any(cliff.others for cliff in cliffs.values()):
+        caption += " Of a job that varied other settings, only the winning one is drawn."
     axes = across.axis(d.STEP_SIZE), up.scale.axis(d.plain(name), 0.08, 0.08)
     return d.figure(f"scores-{min(cliffs)}", d.against(name), caption, data, *axes, shapes=shapes)
 

@@ -51,7 +51,7 @@ def _predicted(result: ScaleResult) -> Iterator[Fact]:
             label="Should diverge at", value=number(result.predicted_edge, 2), detail="not run"
         )
     if result.exponent is not None:
-        detail = f"in the sizes run, the best rate changed {2**result.exponent:.2f}-fold for each doubling"
+        detail = f"in the sizes run, each doubling multiplied the rate by {2**result.exponent:.2f}"
         yield Fact(label="Exponent", value=f"{result.exponent:z.2f}", detail=detail)
 
 

@@ -116,13 +116,13 @@ def _off_scale_row(cliff: Cliff) -> tuple[list[Json], list[Json]]:
 
 def _caption(cliff: Cliff) -> str:
     low, edge, scoring = cliff.up.scale.low, cliff.edge, cliff.scoring
-    every = [*cliff.trials, *cliff.others]
+    every, own = [*cliff.trials, *cliff.others], "Coloured ones" if cliff.others else "All"
     further = sum(trial.step_size > cliff.across.high for trial in every)
     values = [value for value in map(scoring.value, every) if value is not None]
     return sentences(
         {
             f"Each mark is a trial; {cliff.up.better}.": True,
-            f"The coloured marks and the edge hold for {described(cliff.setting)}.": cliff.setting,
+            f"{own} ran with {described(cliff.setting)}.": cliff.setting,
             f"Training diverges from γ = {number(edge)}, the edge, where the shade begins.": edge,
             f"{counted(further, 'more trial')} diverged further right.": further,
             f"Trials in the grey row diverged, or have no {scoring.label} on this scale.": None

@@ -52,15 +52,16 @@ function commandLine(spec, { local, schedule }) {
       server,
     ]);
   }
-  const { kind = "study", problem, ...rest } = spec;
-  const { over, sizes = [], ...target } = rest.scale ?? {};
+  const { kind = "study", problem, scale, ...rest } = spec;
+  const { over, sizes = [], ...target } = scale ?? {};
   const { name, dataset, argv, ...settings } = problem;
   const named = settings.expression || settings.command || argv ? [] : [name];
   return continued([
     shell(["halfstep", COMMANDS[kind], ...(dataset ? [dataset] : named)]),
     dataset && shell(["--model", name]),
     over && shell(["--over", `${over}=${sizes}`]),
-    ...flattened({ problem: settings, ...rest, scale: target }).map(option),
+    ...flattened({ scale: target }).map(option),
+    ...flattened({ problem: settings, ...rest }).map(option),
     server,
     argv && shell(["--", ...argv]),
   ]);

@@ -60,11 +60,12 @@ def test_axe_finds_nothing_in_the_form_and_the_lists(page, site):
     site.client.jobs.wait(site.client.schedules.run("axe").id)
     page.goto(f"{site.url}/#/?dataset=axe")
     expect(page.get_by_label("Target")).to_be_visible()
+    page.get_by_text("Weight decay and other hyperparameters").click()
+    page.get_by_label("Also tune").fill("l2")
     page.get_by_label("Repeat on a schedule").check()
     page.get_by_role("button", name="Save the schedule").click()
     expect(page.locator("[aria-invalid]")).to_be_visible()
-    for folded in page.locator("summary").all():
-        folded.click()
+    page.locator("details").evaluate_all("all => all.forEach((each) => (each.open = true))")
     assert audit(page) == []
     for path in ("jobs", "datasets", "datasets/axe", "schedules", "schedules/axe"):
         page.goto(f"{site.url}/#/{path}")

@@ -84,8 +84,11 @@ function others(builder, command, ownCode) {
 
 function ladder(builder, command) {
   const { source, "problem.name": problem } = builder.draft;
-  const ofTables = source === "data" ? ["batch_size", ...(problem === "mlp" ? ["hidden"] : [])] : [];
-  const names = [...Object.keys(command?.vary ?? {}), ...ofTables, "steps"];
+  const numbers = Object.entries(command?.vary ?? {})
+    .filter(([, { values }]) => (values ?? []).every(Number.isFinite))
+    .map(([name]) => name);
+  const ofTables = source === "data" ? [problem === "mlp" && "hidden", "batch_size"] : [];
+  const names = [...numbers, ...ofTables, "steps"].filter(Boolean);
   const over = select("scale.over", [...new Set(names)], builder.draft["scale.over"]);
   builder.provide("scale.over", () => over.value);
   const setting = (path, example) => builder.setting(path, SCHEMAS[path], { example });

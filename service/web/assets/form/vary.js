@@ -39,15 +39,15 @@ export function varyRows(builder, { offered, about, ownCode }) {
   const rows = names.map((name, row) => {
     const allowed = offered?.[name];
     const free = Object.keys(offered ?? {}).filter((key) => key === name || !names.includes(key));
-    const control = offered
-      ? select(pathOf(row, "name"), [["", "none"], ...new Set([...free, name].filter(Boolean))], name)
-      : text(row, "name");
+    const options = [["", "none"], ...new Set([...free, name].filter(Boolean))];
+    const control = offered ? select(pathOf(row, "name"), options, name) : text(row, "name");
     control.dataset.redraws = "";
     const values = text(row, "values", allowed && rangeText(allowed));
     const current = text(row, "current", allowed?.current == null ? "" : textOf(allowed.current));
     const controls = [field(row ? "And" : "Also tune", control, !row && about)];
     if (name) {
-      const help = allowed ? `Within ${rangeText(allowed)}. ${FORMS}` : FORMS;
+      const within = allowed && `By default all that is allowed: ${rangeText(allowed)}. `;
+      const help = [within, !allowed?.values && FORMS];
       controls.push(faultsAt(field(`Values of ${name}`, values, help), name));
       if (ownCode) controls.push(faultsAt(field(`Current ${name}`, current), `${name}.current`));
     }
