@@ -78,6 +78,8 @@ def _answer(job: Job, cliff: Cliff) -> str:
     result = job.result or {}
     if cliff.recommended:
         return number(cliff.recommended) + f" with {described(cliff.setting)}" * bool(cliff.setting)
+    if cliff.setting and cliff.at_recommended is not None:
+        return f"none needed, with {described(cliff.setting)}"
     if predicted := result.get("predicted"):
         return f"{number(predicted)} predicted at {result['over']} = {result['to']}, not run"
     return "–"
@@ -103,10 +105,16 @@ def _completed(stored: dict[str, Any]) -> dict[str, Any]:
 
 def _flat(spec: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in spec.items():
-        if isinstance(value, dict):
+        if key == "space" and isinstance(value, dict):
+            yield from ((name, _range(allowed)) for name, allowed in value.items())
+        elif isinstance(value, dict):
             yield from ((f"{key}.{inner}", each) for inner, each in _flat(value))
         else:
             yield key, value
+
+
+def _range(allowed: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in allowed.items() if value is not None}
 
 
 def _shown(path: str, value: Any) -> str:

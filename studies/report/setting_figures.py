@@ -94,9 +94,11 @@ def _figure(
     *,
     first: bool,
 ) -> Figure:
-    details, tried = known.get("details", {}), [each for each in every if name in each.setting]
+    tried = [each for each in every if name in each.setting]
     values = [each.setting[name] for each in tried]
-    places, across = _across(name, values, known.get("space", {}).get(name))
+    allowed = known.get("space", {}).get(name)
+    places, across = _across(name, values, allowed)
+    untried = [value for value in (allowed and allowed["values"]) or () if value not in values]
     groups = [
         (verdict or "running", marker, [each.verdict == verdict for each in tried])
         for verdict, marker in d.MARKERS.items()
@@ -110,20 +112,34 @@ def _figure(
             about = ["<br>".join(_about(tried[k], score)) for k in chosen]
             data.append(d.dots(label, x, y, marker, text=about, hoverinfo="text"))
     beyond = any(up.height(each.score) is None for each in tried)
-    share = (details.get("importances") or {}).get(name)
-    pruned = any(each.verdict == "pruned" for each in tried)
+    share = (known.get("details", {}).get("importances") or {}).get(name)
     caption = sentences(
         {
             f"{written(name)} explains about {share or 0:.0%} of the differences.": share
             is not None,
-            f"Each mark is one combination of the settings, at its best run; {up.better}.": first
-            or share is None,
-            "Pruned runs were stopped early, and show their score so far.": first and pruned,
-            "The grey row holds those with no score on this scale.": first and beyond,
+            f"Not tried: {', '.join(map(written, untried))}.": 0 < len(untried) <= FEW_VALUES,
+            _how_to_read(tried, up, winner_of(known)): first or share is None,
         }
     )
     title, shapes = d.against(score, written(name)), [up.row()[0]] * beyond
     return d.figure(f"setting-{name}", title, caption, data, across, up.axis(score), shapes=shapes)
+
+
+def _how_to_read(tried: list[Tried], up: ScoreAxis, winner: Setting) -> str:
+    stable = [each for each in tried if each.verdict == "stable" and each.score is not None]
+    leader = (max if up.maximize else min)(stable, key=lambda each: each.score or 0, default=None)
+    pruned = any(each.verdict == "pruned" for each in tried)
+    beyond = any(up.height(each.score) is None for each in tried)
+    return sentences(
+        {
+            f"Each mark is one combination of the settings, at its best run; {up.better}.": True,
+            "Those that beat the star on this seed are not confirmed.": winner
+            and leader
+            and leader.setting != winner,
+            "Pruned runs were stopped early, and show their score so far.": pruned,
+            "The grey row holds those with no score on this scale.": beyond,
+        }
+    )
 
 
 def _about(tried: Tried, score: str) -> Iterator[str]:

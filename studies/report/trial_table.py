@@ -16,15 +16,26 @@ Key = tuple[str, int]
 
 def recommended_trials(known: Mapping[str, Any], trials: Sequence[Trial]) -> set[Key]:
     """The study and number of the run behind each recommendation. A job may have several."""
-    answers = {(study.get("optuna_study"), study.get("recommended")) for study in studies_in(known)}
-    winner = winner_of(known)
-    first: dict[str, int] = {}
-    for trial in trials:
-        candidate = trial.verdict == "stable" and trial.purpose not in PROBES
-        elsewhere = winner and trial.setting and trial.setting != winner
-        if candidate and not elsewhere and (trial.study, trial.step_size) in answers:
-            first.setdefault(trial.study, trial.number)
-    return set(first.items())
+    runs = (_run_behind(study, trials) for study in studies_in(known))
+    return {(trial.study, trial.number) for trial in runs if trial}
+
+
+def _run_behind(study: Mapping[str, Any], trials: Sequence[Trial]) -> Trial | None:
+    """Other settings may have run at the same step size. Optuna's copy of a result names none."""
+    if not study.get("recommended"):
+        return None
+    answer = study.get("optuna_study"), study["recommended"]
+    winner, loss = winner_of(study), study.get("loss", {}).get("at_recommended")
+    runs = (
+        trial
+        for trial in trials
+        if trial.verdict == "stable"
+        and trial.purpose not in PROBES
+        and (trial.study, trial.step_size) == answer
+    )
+    return min(
+        runs, key=lambda t: (bool(winner) and t.setting != winner, t.loss != loss), default=None
+    )
 
 
 def trial_table(

@@ -16,7 +16,7 @@ from halfstep.studies.report.presentation import in_words
 from halfstep.studies.report.spreadsheet import trials_csv
 from halfstep.studies.report.study_figures import study_figures
 from halfstep.studies.report.terminal import chart
-from halfstep.studies.report.trial_table import trial_table
+from halfstep.studies.report.trial_table import recommended_trials, trial_table
 from halfstep.studies.results import Trial
 
 SPACE = {"wd": {"low": 1e-4, "high": 1, "log": True}, "act": ["relu", "tanh"]}
@@ -108,6 +108,10 @@ def test_the_edge_and_the_recommended_trial_are_those_of_the_winning_setting(joi
     assert f"wd = {winner['wd']:.4g}" in edge.caption
     [row] = [row for row in trial_table(known, trials).rows if "recommended" in row]
     assert row[1:4] == [f"{joint.recommended:.4g}", f"{winner['wd']:.4g}", winner["act"]]
+    # As the dashboard has it.
+    bare, slower = known | {"details": {}}, rival.model_copy(update={"loss": 1.0})
+    [(_, number)] = recommended_trials(bare, [slower, *own])
+    assert str(number) == row[0]
 
 
 def tried(number, setting, verdict="stable", loss=1.0, step_size=0.1):

@@ -28,7 +28,7 @@ export const draftOfSpace = (space = {}) =>
     ]),
   );
 
-/** `offered` is what a server's command lets a request vary; `about` says what else may be named. */
+/** `offered` is what a server's command lets a request vary; `about` helps to name one. */
 export function varyRows(builder, { offered, about, ownCode }) {
   const { draft } = builder;
   const names = [...namesIn(draft), ""].slice(0, MOST);

@@ -92,7 +92,8 @@ function actions(job, errors) {
 function passOn(job, studies) {
   const id = studies[job.result?.optuna_study] ?? Object.values(studies).at(-1);
   const dashboard = (id, text) => link(`/dashboard/studies/${id}`, text, { class: "button" });
-  const parts = Object.entries(studies).map(([name, id]) => dashboard(id, name.slice(job.id.length + 1)));
+  const part = ([name, id]) => dashboard(id, name.slice(job.id.length + 1));
+  const parts = Object.entries(studies).map(part);
   const file = (path, text) =>
     link(`${API}/jobs/${job.id}/${path}`, text, { class: "button", download: true });
   return h(
