@@ -277,7 +277,7 @@ def test_the_api_docs_run_their_examples_offline(page, site):
     page.goto(f"{site.url}/docs")
     page.get_by_text("Submit Job").click()
     examples = page.locator(".examples-select select").first
-    expect(examples.locator("option")).to_have_count(4)
+    expect(examples.locator("option")).to_have_count(5)
     for example, kind in {"run": "run", "compare": "compare", "study": "study"}.items():
         examples.select_option(example)
         with page.expect_response(lambda reply: reply.request.method == "POST") as caught:

@@ -121,6 +121,15 @@ def test_jobs_of_any_kind_and_state_stand_side_by_side(site):
     assert site.http.get("/api/v1/side-by-side", params={"job": ids[0]}).status_code == 422
 
 
+def test_a_schedule_that_varies_a_setting_shows_which_one_won(site):
+    spec = {"problem": FLAT, "steps": 20, "hyperparameters": {"space": {"decay": ["sqrt"]}}}
+    site.client.schedules.put("varied", "@yearly", spec)
+    site.client.jobs.wait(site.client.schedules.run("varied").id)
+    shown = site.http.get("/api/v1/schedules/varied/overview").json()
+    assert {"label": "decay", "value": "sqrt", "detail": ""} in shown["facts"]
+    assert shown["figures"][0]["data"][0]["text"] == ["decay = sqrt"]
+
+
 def test_the_page_runs_no_script_but_its_own_files(site):
     policy = site.http.get("/").headers["content-security-policy"]
     assert policy.startswith("default-src 'self';")
