@@ -317,3 +317,18 @@ def test_it_begins_at_the_value_in_use_or_says_where_else(current, begins_at):
     assert result.details["rate_alone"]["setting"] == {"wd": begins_at}
     assert any("began at wd = 0.0001" in note for note in result.notes) == (current is None)
     assert 0.01 <= result.details["setting"]["wd"] <= 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_name_is_moved(seed):
+    def code(step_size, wd, warmup, act, layers, seed=0):
+        return train(step_size, seed, wd, warmup)
+
+    space = {
+        "wd": SPACE["wd"],
+        "warmup": SPACE["warmup"],
+        "act": ["relu", "tanh"],
+        "layers": [1, 2],
+    }
+    history = search(code, space, runs=15, seed=seed).history
+    assert all(len({trial.setting[name] for trial in history}) > 1 for name in space)

@@ -16,6 +16,7 @@ GUESSED = "guessed"
 MOST_FITTED = 80
 CANDIDATES = 400
 STRIDES = (0.05, 0.15, 0.3)
+MOVED = 0.3
 FINEST = 0.02
 """A point this near to a run, along every axis, would tell nothing new."""
 REACH = 0.35
@@ -40,11 +41,14 @@ class NearbySampler(samplers.BaseSampler):
         others = [each for each in study.get_trials(deepcopy=False) if each.params]
         surface, tried = fit(space, others, random), points(space, others)
         best = tried[surface.mean(tried).argmin()]
+        # However little an axis seems to promise, nothing is known of it until it has moved.
+        neglected = (np.ptp(tried, axis=0) == 0) & (len(np.unique(tried[:, 1:], axis=0)) > 2)
 
         def ranked(candidates: Array) -> Array:
             near = np.exp(-np.mean((candidates - best) ** 2, axis=1) / (2 * REACH**2))
             fresh = np.abs(candidates[:, None] - tried).max(axis=2).min(axis=1) > FINEST
-            return candidates[np.argsort(-surface.promise(candidates) * near * fresh)]
+            moves = (np.abs(candidates - best) > MOVED)[:, neglected].any(axis=1)
+            return candidates[np.lexsort([-surface.promise(candidates) * near * fresh, ~moves])]
 
         hopeful = ranked(_around(best, space, random))[: CANDIDATES // 10]
         return space.params(space.at(ranked(snapped(space, hopeful))[0].tolist()))

@@ -82,7 +82,7 @@ class Surface:
         product = total + 1
         for axis, ordered in enumerate(self._ordered):
             apart = np.abs(points[:, None, axis] - self._points[None, :, axis])
-            scaled = np.sqrt(5) * (apart if ordered else (apart > 0) / 2)
+            scaled = np.sqrt(5) * (apart if ordered else apart > 0)
             scaled = scaled / self._lengths[:, axis, None, None]
             along = (1 + scaled + scaled**2 / 3) * np.exp(-scaled)
             total += along / len(self._ordered)
