@@ -49,7 +49,8 @@ def write_report(file: Path, job: "Job", trials: "list[Trial]") -> None:
 
 def echo_result(job: "Job", charted: "Sequence[Trial]" = ()) -> None:
     """Print the result of a job that has one; for a study, under a chart of the trials given."""
-    from halfstep.studies.report.presentation import in_words, read_result
+    from halfstep.studies.kinds.result import read_result
+    from halfstep.studies.report.presentation import in_words
     from halfstep.studies.report.terminal import chart
 
     result = job.result or {}

@@ -174,7 +174,7 @@ def _upload_name(path: Path) -> str:
 
 
 def _answer(job: "Job", options: dict[str, Any]) -> None:
-    from halfstep.studies.kinds.jobs import has_answer
+    from halfstep.studies.kinds.result import has_answer
 
     if job.result is None:
         raise HalfstepError(job.error or f"the job was {job.state}")

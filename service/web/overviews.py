@@ -6,10 +6,11 @@ from datetime import UTC
 from halfstep.service.models import Job
 from halfstep.service.titles import file_stem
 from halfstep.service.web.known import asked_by, known_of, with_running
+from halfstep.studies.kinds.result import read_result
 from halfstep.studies.report.document import document
 from halfstep.studies.report.overview import Fact, Overview, number
 from halfstep.studies.report.prediction_figure import sizes_so_far
-from halfstep.studies.report.presentation import read_result, with_figures
+from halfstep.studies.report.presentation import with_figures
 from halfstep.studies.report.settings import described
 from halfstep.studies.report.study_figures import study_figures
 from halfstep.studies.report.trial_table import trial_table

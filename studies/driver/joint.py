@@ -102,7 +102,9 @@ class JointStudy(Study):
         return samplers.RandomSampler(seed) if name else NearbySampler(space, self.spec.seed)
 
     def _answer(self) -> StudyResult:
-        return joint_answer(self._ledger, self.context.name, out_of_budget=self._out_of_budget)
+        result = joint_answer(self._ledger, self.context.name, out_of_budget=self._out_of_budget)
+        space = self._settings.model_dump(mode="json", include={"space"})
+        return result.model_copy(update={"details": result.details | space})
 
     def _usual_runs(self) -> float:
         return self._runs

@@ -116,9 +116,10 @@ def _result(spec: Spec, tried: Collection[Tried], ended_by: EndedBy | None = Non
     measure = "held-out" if spec.validation else "training"
     lead = f"Of {len(ranking)} settings, {_shown(best.setting)} has the lowest {measure} loss. "
     caveat = _unconverged(spec, ranking)
-    details = {"setting": best.setting, "settings": rows} | (
-        {"unconverged": True} if caveat else {}
-    )
+    space = spec.stored()["hyperparameters"]["space"]
+    details: dict[str, Any] = {"setting": best.setting, "settings": rows, "space": space}
+    if caveat:
+        details["unconverged"] = True
     return best.result.model_copy(
         update={
             "reason": caveat + lead * (best.score < math.inf) + best.result.reason,

@@ -1,10 +1,7 @@
 """The use cases that every interface calls: check a spec, and carry it out."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
-from halfstep.optimizers import RunResult
 from halfstep.optimizers.errors import InputError
 from halfstep.studies.driver.budget import Budget
 from halfstep.studies.driver.context import Context
@@ -12,8 +9,8 @@ from halfstep.studies.driver.joint import budget_of
 from halfstep.studies.driver.loop import run_study
 from halfstep.studies.kinds.compare.entrants import entrants
 from halfstep.studies.kinds.compare.job import compare
-from halfstep.studies.kinds.compare.result import CompareResult
 from halfstep.studies.kinds.hyperparameters import check_space, search_settings
+from halfstep.studies.kinds.result import Result
 from halfstep.studies.kinds.scale.job import scale
 from halfstep.studies.kinds.scale.result import ScaleResult
 from halfstep.studies.kinds.scale.sizes import check_sizes
@@ -24,8 +21,6 @@ from halfstep.studies.runners.cluster.connection import check_cluster
 from halfstep.studies.runners.interface import Runner
 from halfstep.studies.settings.code import CodeProblem, Command, External
 from halfstep.studies.spec import Spec
-
-Result = StudyResult | RunResult | CompareResult
 
 
 def check(spec: Spec, context: Context) -> None:
@@ -47,7 +42,7 @@ def check(spec: Spec, context: Context) -> None:
         check_sizes(runner)
 
 
-def execute(spec: Spec, context: Context) -> Result | ScaleResult:
+def execute(spec: Spec, context: Context) -> Result:
     """Carry out a job of any kind."""
     context = replace(context, budget=Budget())
     if spec.kind == "run":
@@ -76,14 +71,3 @@ def runner_of(spec: Spec, context: Context) -> Runner:
 
         return CommandRunner(spec, context)
     return LaneRunner(spec, context)
-
-
-def has_answer(result: Mapping[str, Any]) -> bool:
-    """Whether a job's result, as JSON, is one that can be used."""
-    if result["kind"] == "run":
-        return bool(result["stop_reason"] != "diverged")
-    if result["kind"] == "scale":
-        return result["recommended" if result["checked"] else "predicted"] is not None
-    if result["kind"] == "study":  # An optimizer that needs no step size answers with a setting.
-        return result["recommended"] is not None or result["loss"]["at_recommended"] is not None
-    return result.get("best") is not None

@@ -7,10 +7,11 @@ from typing import Any
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
+from halfstep.studies.kinds.result import Result
 from halfstep.studies.report.document import document, markup, words
 from halfstep.studies.report.drawing import plain
 from halfstep.studies.report.overview import Figure, Overview
-from halfstep.studies.report.presentation import Result, in_words, with_figures
+from halfstep.studies.report.presentation import in_words, with_figures
 from halfstep.studies.report.trial_table import trial_table
 from halfstep.studies.results import Trial
 

@@ -1,11 +1,6 @@
 """From a result of any kind to its overview: its words, and the figures that back them."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from halfstep.optimizers.results import RunResult
-from halfstep.studies.kinds.compare.result import CompareResult
-from halfstep.studies.kinds.scale.result import ScaleResult
+from halfstep.studies.kinds.result import Result
 from halfstep.studies.report.cliff import Cliff
 from halfstep.studies.report.compare_words import compare_words
 from halfstep.studies.report.overview import Figure, Json, Overview
@@ -15,20 +10,7 @@ from halfstep.studies.report.run_figures import run_figures, tunings
 from halfstep.studies.report.run_words import run_words
 from halfstep.studies.report.study_figures import study_figures
 from halfstep.studies.report.study_words import study_words
-from halfstep.studies.results import StudyResult, Trial
-
-Result = StudyResult | RunResult | CompareResult | ScaleResult
-
-
-def read_result(stored: Mapping[str, Any]) -> Result:
-    """A job's result from its JSON. Fields that an earlier release did not store take defaults."""
-    if stored["kind"] == "compare":
-        return CompareResult.model_validate(stored)
-    if stored["kind"] == "scale":
-        return ScaleResult.model_validate(stored)
-    if stored["kind"] == "run":
-        return RunResult.model_validate(stored)
-    return StudyResult.model_validate(stored)
+from halfstep.studies.results import Trial
 
 
 def in_words(result: Result) -> Overview:

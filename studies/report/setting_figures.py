@@ -11,6 +11,7 @@ from halfstep.studies.report.overview import Figure, Json, number, sentences
 from halfstep.studies.report.scales import linear_scale, step_size_scale
 from halfstep.studies.report.score_axis import ScoreAxis
 from halfstep.studies.report.settings import Setting, names_in, start_of, winner_of, written
+from halfstep.studies.settings.notation import is_number
 
 RANKS = ("stable", "pruned", "diverged", "failed", None)
 FEW_VALUES = 6
@@ -96,7 +97,7 @@ def _figure(
 ) -> Figure:
     tried = [each for each in every if name in each.setting]
     values = [each.setting[name] for each in tried]
-    allowed = known.get("space", {}).get(name)
+    allowed = (known.get("space") or known.get("details", {}).get("space", {})).get(name)
     places, across = _across(name, values, allowed)
     untried = [value for value in (allowed and allowed["values"]) or () if value not in values]
     groups = [
@@ -151,29 +152,17 @@ def _about(tried: Tried, score: str) -> Iterator[str]:
 
 
 def _across(name: str, values: list[Any], allowed: Json | None) -> tuple[list[float], Json]:
-    """Each value's place, and the axis. Only a job has the spec's range, `allowed`."""
+    """Each value's place, and the axis. An earlier release's result has no range, `allowed`."""
     title, texts = d.plain(written(name)), [json.dumps(value) for value in values]
-    numeric = all(type(value) in (int, float) for value in values)
-    listed = allowed["values"] if allowed else len(set(texts)) <= FEW_VALUES
-    if listed or not numeric:
+    if not allowed or allowed["values"]:
+        numeric = all(map(is_number, values))
         distinct = dict(zip(texts, values, strict=True))
         order = sorted(distinct, key=distinct.__getitem__ if numeric else None)
         labels = [d.plain(written(distinct[text])) for text in order]
         ticks = {"tickvals": list(range(len(order))), "ticktext": labels}
         axis = d.titled(title) | ticks | {"range": [-0.5, len(order) - 0.5]}
         return list(map(order.index, texts)), axis
-    ends = [*values, *([allowed["low"], allowed["high"]] if allowed else [])]
-    log = min(ends) > 0 and (allowed["log"] if allowed else _spread_by_factors(values))
-    return values, (step_size_scale(ends) if log else linear_scale(ends)).axis(title)
-
-
-def _spread_by_factors(values: list[float]) -> bool:
-    """Whether a log axis spreads the values more evenly than a linear one."""
-    log, linear = (
-        sum(
-            abs(scale.share(value) - k / (len(values) - 1))
-            for k, value in enumerate(sorted(values))
-        )
-        for scale in (step_size_scale(values), linear_scale(values))
-    )
-    return max(values) > 10 * min(values) and log < linear
+    ends = [allowed["low"], allowed["high"]]
+    scale = step_size_scale(ends) if allowed["log"] else linear_scale(ends)
+    # A penalty that is off stands at the low end of its log scale.
+    return [max(value, ends[0]) for value in values], scale.axis(title)

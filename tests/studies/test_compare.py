@@ -12,7 +12,8 @@ from halfstep.optimizers import minimize
 from halfstep.optimizers.catalog import OPTIMIZERS
 from halfstep.studies import InputError, tune
 from halfstep.studies.kinds.compare.ranking import Curves, Line
-from halfstep.studies.report.presentation import in_words, read_result, with_figures
+from halfstep.studies.kinds.result import read_result
+from halfstep.studies.report.presentation import in_words, with_figures
 from halfstep.studies.storage.store import open_store
 
 dense = SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "benchmarks/comparisons.py"))

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 from halfstep.studies import InputError, tune
-from halfstep.studies.kinds.jobs import has_answer
+from halfstep.studies.kinds.result import has_answer
 from halfstep.studies.runners.builtin.workload import held_out_rows
 from halfstep.studies.storage.store import open_store
 

@@ -5,8 +5,9 @@ import math
 import pytest
 
 from halfstep.studies import tune
+from halfstep.studies.kinds.result import read_result
 from halfstep.studies.report import plot, write_report
-from halfstep.studies.report.presentation import in_words, read_result
+from halfstep.studies.report.presentation import in_words
 
 LADDER = {"over": "width", "sizes": [8, 16, 32], "to": 128}
 
