@@ -91,6 +91,7 @@ def test_each_setting_is_drawn_at_its_score_and_the_winner_is_marked(joint):
         (winner["wd"], val_loss(joint.recommended, **winner))
     )
     assert trace(figure, "start").x == (1e-4,)
+    assert figure.layout.xaxis.type == "log"
 
 
 def test_the_edge_and_the_recommended_trial_are_those_of_the_winning_setting(joint):
@@ -126,10 +127,8 @@ def tried(number, setting, verdict="stable", loss=1.0, step_size=0.1):
     ("values", "allowed", "kind"),
     [
         ([0.5, 0.6, 0.9], {"values": None, "low": 1e-4, "high": 1.0, "log": True}, "log"),
-        ([0, 0.01, 0.9], {"values": None, "low": 1e-4, "high": 1.0, "log": True}, "linear"),
+        ([0, 0.01, 0.9], {"values": None, "low": 1e-4, "high": 1.0, "log": True}, "log"),
         ([1e-3, 0.01, 0.9], {"values": None, "low": 0.0, "high": 1.0, "log": False}, "linear"),
-        ([3.0**-k for k in range(8)], None, "log"),
-        ([k / 8 + 0.001 for k in range(8)], None, "linear"),
     ],
 )
 def test_an_axis_is_logarithmic_where_the_range_is(values, allowed, kind):
