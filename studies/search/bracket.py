@@ -21,6 +21,8 @@ def find_edge(moves: Moves) -> list[float]:
         tried = max(moves.settled) > reach * 2 ** (FAR / 2)
         return [] if tried else [lattice.shift(reach, FAR)]
     octaves = 4 if _stops_early(moves) and evidence.near_best(top) else 2
+    if moves.plan.width > 4 and not moves.plan.traits.cheap:
+        octaves = 1  # Doublings close the bracket in the round that finds it.
     return [min(size, reach) for size in moves.beyond(UP, octaves)]
 
 
