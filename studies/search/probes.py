@@ -89,7 +89,8 @@ def _of_start(ledger: Ledger) -> list[Proposal]:
         return []
     # Only further probes show how much starts differ by chance.
     enough = 2 if repeatable(made) else 2 * FIRST_PROBES if evidence.by_chance else FIRST_PROBES
-    if len(seen := [*runs, *made]) > 1 and repeatable(seen):
+    # Runs in lanes round otherwise than a probe does, so they are compared among themselves.
+    if len(seen := runs if len(runs) > 1 else runs + made) > 1 and repeatable(seen):
         enough = 1
     falls = any(map(fell, runs))
     if len(runs) == 1 and not falls:
