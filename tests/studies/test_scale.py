@@ -282,3 +282,9 @@ def test_a_built_in_problem_refuses_sizes_that_it_lacks(fields, said):
 def test_a_plain_study_points_here():
     assert "model size" in (caveat := tune(valley(power(0))).holds_for)
     assert "halfstep scale" in caveat
+
+
+def test_progress_recommends_only_at_the_target():
+    seen = []
+    predict(valley(power(-1)), check=True, on_progress=seen.append)
+    assert {each.message.split(":")[0] for each in seen if each.recommended} == {"width=512"}

@@ -1,6 +1,7 @@
 """Runs a study at each size, the smallest first, and predicts the step size at the target."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from halfstep.optimizers.errors import InputError
@@ -127,9 +128,8 @@ class _Job:
             later = sum(other > size for other in ladder.tuned)
             own = max(search.max_runs - WITH_EDGE * later, self._context.budget.runs + FEWEST_RUNS)
             search = search.model_copy(update={"max_runs": min(own, search.max_runs)})
-        part = self._context.part(
-            f"{ladder.over}={size}", ladder.tuned.index(size), len(ladder.tuned)
-        )
+        context = self._context if size == ladder.to else _without_answers(self._context)
+        part = context.part(f"{ladder.over}={size}", ladder.tuned.index(size), len(ladder.tuned))
         try:
             runner = runner_at(self._runner, size, search, part)
             found = run_study(runner, part, setting=dict.fromkeys(runner.spec.varied, size))
@@ -139,3 +139,9 @@ class _Job:
             raise NoPrediction("unanswered", f"The study at {label} failed: {error}") from None
         fields = dict(found) | {"holds_for": f"This holds at {label}."}
         return SizeStudy(**fields, size=size, curve=curve_of(found))
+
+
+def _without_answers(context: Context) -> Context:
+    """A small size's step size must not be shown on the way as the one to use."""
+    hidden = {"recommended": None}
+    return replace(context, on_progress=lambda p: context.on_progress(p.model_copy(update=hidden)))
