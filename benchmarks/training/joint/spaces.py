@@ -69,6 +69,12 @@ UNSEEN = {
         },
         {},
     ),
+    "deep_mlp": Space(
+        {"weight_decay": _log(1e-6, 0.1, 1e-4), "dropout": _even(0.0, 0.5, 0.1)}, {"steps": 640}
+    ),
+    "seq2seq": Space(
+        {"warmup": _among([2, 8, 24, 64], 24), "width": _among([24, 48, 72], 48)}, {"steps": 96}
+    ),
 }
 """A task moves to `TUNED` once its results have shaped the joint search."""
 SPACES = TUNED | UNSEEN
