@@ -43,15 +43,27 @@ def minimize(
     batch_size: int | None = None,
     seed: int = 0,
 ) -> RunResult:
-    """Minimise `problem` from `x0`. Parts are named as in a spec: by a name, or by a dict.
+    """Make one run of an optimizer, on a test problem or a function of your own.
 
-    The problem is a test problem, or a function of one array shaped like `x0`. Give that
-    function's `gradient` if you have it; otherwise it is taken by central differences.
+    Args:
+        problem: A test problem's name, or a function of one array shaped like `x0`.
+        x0: The start point. A test problem has its own by default.
+        gradient: The function's gradient. By default it is taken by central differences.
+        optimizer: A name, or a dict with settings, as in `{"name": "adam", "beta1": 0.8}`.
+        step_size: The learning rate, for an optimizer that needs one.
+        constraint: A set to stay in, by name or as a dict.
+        steps: The most steps to take.
+        batch_size: Rows to a step, for a problem that has rows.
+        seed: The seed of the batches.
 
-    >>> minimize("rosenbrock", optimizer="bfgs").stop_reason
-    'converged'
-    >>> minimize(lambda x: (x[0] - 3) ** 2, [0.0], step_size=0.5, steps=1).loss < 1e-15
-    True
+    Returns:
+        A `RunResult`, with the last point `x`, its `loss` and the `stop_reason`.
+
+    Example:
+        >>> minimize("rosenbrock", optimizer="bfgs").stop_reason
+        'converged'
+        >>> minimize(lambda x: (x[0] - 3) ** 2, [0.0], step_size=0.5, steps=1).loss < 1e-15
+        True
     """
     named = not (callable(problem) or isinstance(problem, Problem))
     if gradient is not None and not callable(problem):

@@ -36,20 +36,41 @@ def tune(
     sampler: BaseSampler | None = None,
     **fields: Any,
 ) -> Any:
-    """Find the step size at which training diverges, and a measured one to train with.
+    """Find the learning rate to train with, and the one at which training diverges.
 
-    `spec` is a spec, a problem's name, or a function `train(step_size)` that yields or returns its
-    losses: numbers, or dicts with "loss" and "val_loss", of which a step may lack either.
-    The validation loss ranks the runs, unless `metric` names another key; `maximize` says that
-    higher is better. `fields` set or replace fields of the spec, as in `search={"current": 3e-4}`.
-    The result is a `StudyResult`, or that of the spec's own `kind`.
+    Args:
+        spec: A function `train(step_size)`, a built-in problem's name, or a whole spec. The
+            function yields or returns its losses: numbers, or dicts with "loss", "val_loss" or
+            both. It also gets `seed`, `steps` and any `hyperparameters` that it names.
+        storage: A SQLite file or a database URL that keeps the trials, for Optuna and its
+            dashboard. By default nothing is stored.
+        study_name: The study's name there.
+        on_progress: Called with the `Progress` as the study goes.
+        cluster: The address of a Dask scheduler to run the trials on.
+        resume: Reuse the trials that `storage` holds under `study_name`.
+        metric: The key of the function's dicts that ranks the runs, if not "val_loss".
+        maximize: Whether higher is better.
+        sampler: Any Optuna sampler, to search the `hyperparameters` of your own code.
+        **fields: Fields of the spec, as in `search={"current": 3e-4, "max_runs": 6}`.
 
-    `storage`, a file or a database URL, keeps the trials for Optuna and its dashboard. With
-    `resume`, those that it holds under `study_name` are reused. `cluster` is a Dask scheduler's
-    address. `sampler` is any Optuna sampler, to search the `hyperparameters` of your own code.
+    Returns:
+        A `StudyResult`, or the result of the spec's own `kind`. Its `recommended` is None where
+        there is no answer, and `reason` says why.
 
-    >>> tune({"problem": {"name": "quadratic", "eigenvalues": [1.0]}}).recommended
-    1.0
+    Raises:
+        InputError: If the input is wrong. It names the field.
+
+    Example:
+        >>> def train(step_size):
+        ...     x = 1.0
+        ...     for _ in range(100):
+        ...         yield x * x
+        ...         x -= step_size * 2 * x
+        >>> result = tune(train, search={"current": 0.01})
+        >>> result.recommended <= result.gamma_div / 2
+        True
+        >>> tune({"problem": {"name": "quadratic", "eigenvalues": [1.0]}}).recommended
+        1.0
     """
     with surroundings(storage, study_name, on_progress, cluster, resume) as context:
         if callable(spec):
@@ -76,17 +97,29 @@ def scale(
     check: bool = False,
     **options: Any,
 ) -> ScaleResult:
-    """Tune at three or more small `sizes`, and predict the step size at the larger size `to`.
+    """Tune at a few small sizes, and predict the learning rate at a larger one.
 
-    `train` is what `tune` takes, and `options` are those of `tune`. A function gets each size as
-    the keyword that `over` names, as in `train(step_size, width=64)`. For a built-in problem `over`
-    is "steps", "batch_size" or "hidden".
+    Args:
+        train: What `tune` takes. A function gets each size as the keyword that `over` names.
+        over: The number that grows. For a built-in problem: "steps", "batch_size" or "hidden".
+        sizes: Three or more sizes to tune at.
+        to: The size at which to predict.
+        check: Also search at `to`, from the prediction, for a measured `recommended`.
+        **options: Those of `tune`.
 
-    The result's `predicted`, between `low` and `high`, was not run. It is None where the sizes
-    disagree or `to` is too far, and `reason` says which. With `check`, a study at `to` starts from
-    it, and gives the measured `recommended`.
+    Returns:
+        A `ScaleResult`. Its `predicted`, between `low` and `high`, was not run. It is None where
+        the sizes disagree or `to` is too far, and `reason` says which.
 
-    >>> result = scale(train, over="width", sizes=[32, 64, 128], to=512)  # doctest: +SKIP
+    Example:
+        >>> def train(step_size, width):
+        ...     x = 1.0
+        ...     for _ in range(50):
+        ...         yield x * x
+        ...         x -= step_size * width * x
+        >>> result = scale(train, over="width", sizes=[32, 64, 128], to=512)
+        >>> result.predicted < 2 / 512
+        True
     """
     ladder = {"over": over, "sizes": sizes, "to": to, "check": check}
     result: ScaleResult = tune(train, kind="scale", scale=ladder, **options)

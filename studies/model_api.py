@@ -46,20 +46,37 @@ def tune_model(
     optimizer's own rate. They, the loss, the loaders, the scheduler and all random state are left
     as they were.
 
-    `loss(output, target)` is None for a model that returns its own loss, or where
-    `batch_loss(model, batch)` computes it. Runs are ranked by the loss on the `validation` loader,
-    if there is one, or by `score`, which is called as the loss is; `maximize` says whether higher
-    is better.
+    Args:
+        model: The model, on its device.
+        optimizer: Any `torch.optim` optimizer of its parameters.
+        loss: `loss(output, target)`. None if the model returns its own loss, or with `batch_loss`.
+        loader: The training batches: a `DataLoader`, a list, or a function that gives an iterator.
+        validation: Held-out batches, whose loss ranks the runs. Else the training loss does.
+        score: What to rank by in place of that loss. It is called as the loss is.
+        maximize: Whether a higher `score` is better. By default the function's name decides.
+        batch_loss: `batch_loss(model, batch)` computes the loss.
+        epochs: The length of a trial; or give `steps`. By default it lasts to the scheduler's end,
+            or else for 1,000 steps.
+        accumulate: Batches to a step.
+        clip: The limit on the gradient's norm.
+        scheduler: A scheduler to follow. Its whole schedule is scaled with the rate.
+        schedule_every: Steps between its calls: `len(loader)` for once an epoch.
+        lanes: The most trials to run side by side.
+        **fields: Fields of the spec, such as `search`, or `hyperparameters` for settings of the
+            optimizer. These and the other arguments are as for `tune`.
 
-    A trial lasts for `steps` or `epochs`: by default to the scheduler's end, or else 1,000 steps.
-    It has `accumulate` batches to a step, and gradients clipped to the norm `clip`. It follows
-    `scheduler`, which advances every `schedule_every` steps. At most `lanes` trials run side by
-    side. The other arguments are those of `tune`.
+    Returns:
+        A `StudyResult`, whose `details["learning_rates"]` has the rate for each parameter group.
 
-    `hyperparameters={"space": {"weight_decay": [0, 0.01, 0.1]}}` also searches the optimizer's
-    other settings, with `beta1` and `beta2` for its `betas`. The best are in `details["setting"]`.
-
-    The result's `details["learning_rates"]` has the rate for each parameter group.
+    Example:
+        >>> import torch
+        >>> model = torch.nn.Linear(4, 1)
+        >>> optimizer = torch.optim.SGD(model.parameters(), lr=0.001)
+        >>> batches = [(x, x.sum(1, keepdim=True)) for x in torch.randn(8, 64, 4)]
+        >>> result = tune_model(model, optimizer, torch.nn.MSELoss(), batches, epochs=5)
+        >>> result.loss.at_recommended < result.current.loss
+        True
+        >>> optimizer.param_groups[0]["lr"] = result.recommended
     """
     from halfstep.studies.runners.pytorch.objective import Objective
     from halfstep.studies.runners.pytorch.rates import Rates

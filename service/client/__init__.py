@@ -15,13 +15,20 @@ __all__ = ["Client"]
 class Client:
     """Talks to one server. A refusal is raised as a `HalfstepError`, or its `InputError`.
 
-        with Client("http://127.0.0.1:8000") as client:
-            client.datasets.put("wine", "wine.csv")
-            result = client.tune({"problem": {"name": "least_squares", "dataset": "wine"}})
+    Its `jobs`, `datasets` and `schedules` have the server's routes as methods.
 
-    `url` defaults to `HALFSTEP_SERVER`, and then to port 8000 of this machine. `token` defaults to
-    `HALFSTEP_TOKEN`, and then, for a server on this machine, to the one in the home. Once the
-    server has answered, the client waits out its absence for up to `patience` seconds.
+    Args:
+        url: By default `HALFSTEP_SERVER`, and then port 8000 of this machine.
+        token: By default `HALFSTEP_TOKEN`, and then, for a server on this machine, the home's.
+        patience: Once the server has answered, how many seconds of its absence to wait out.
+
+    Example:
+        >>> with Client() as client:
+        ...     dataset = client.datasets.put("wine", "wine.csv")
+        ...     spec = {"problem": {"name": "least_squares", "dataset": "wine"}}
+        ...     schedule = client.schedules.put("nightly", "30 2 * * *", spec)
+        ...     client.jobs.wait(client.jobs.submit(spec).id).state
+        'succeeded'
     """
 
     def __init__(
@@ -35,7 +42,17 @@ class Client:
     def tune(
         self, spec: SpecLike, on_progress: Callable[[Progress], None] | None = None
     ) -> StudyResult:
-        """Run a study on the server, and return its answer."""
+        """Run a study on the server, and return its answer.
+
+        Args:
+            spec: A spec, or a built-in problem's name. For other kinds of job, use `jobs.submit`.
+            on_progress: Called with the `Progress` as the study goes.
+
+        Example:
+            >>> with Client() as client:
+            ...     client.tune({"problem": {"name": "quadratic", "eigenvalues": [1]}}).recommended
+            1.0
+        """
         kind = fields_of(spec).get("kind", "study")
         if kind != "study":
             raise InputError(f"tune takes a study; use jobs.submit for {kind!r}", "kind")
@@ -44,8 +61,20 @@ class Client:
     def work(self, job_id: str, train: Callable[..., object]) -> StudyResult:
         """Run trials of an `external` study until it has an answer, and return that.
 
-        `train(step_size)` yields or returns its losses, and may also name `seed` and `steps`.
         Any number of workers may do this at once.
+
+        Args:
+            job_id: The study's job.
+            train: `train(step_size)` yields or returns its losses. It also gets `seed`, `steps`
+                and any of the study's `hyperparameters` that it names.
+
+        Example:
+            >>> def train(step_size, steps):
+            ...     return [abs(1 - step_size) ** step for step in range(steps)]
+            >>> with Client() as client:
+            ...     job = client.jobs.submit({"problem": "external", "steps": 30})
+            ...     client.work(job.id, train).outcome
+            'edge_found'
         """
         from halfstep.service.client.worker import work
 

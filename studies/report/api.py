@@ -24,11 +24,18 @@ TITLES = {
 
 
 def plot(result: Result, name: str | None = None) -> Any:
-    """One of a result's figures, by default the first, as a `plotly.graph_objects.Figure`.
+    """One of a result's figures, as a `plotly.graph_objects.Figure`.
 
-    A study has `edge`, `curves`, `rungs` and `parabola`, and `setting-NAME` for each other setting
-    that it varied. A run has `loss`, `paths`, `time` and `step_sizes`, and a comparison also
-    `tuning`. A prediction has `sizes`. Each is there only where it applies.
+    Args:
+        result: What `tune`, `tune_model` or `scale` returned.
+        name: By default the first. A study has `edge`, `curves`, `rungs` and `parabola`, and
+            `setting-NAME` for each other setting that it varied. A run has `loss`, `paths`, `time`
+            and `step_sizes`, and a comparison also `tuning`. A prediction has `sizes`. Each is
+            there only where it applies.
+
+    Example:
+        >>> from halfstep.studies import tune
+        >>> plot(tune("quadratic"), "curves").write_json("curves.json")
     """
     figures = {figure.name: figure for figure in _overview(result).figures}
     if not figures:
@@ -39,13 +46,30 @@ def plot(result: Result, name: str | None = None) -> Any:
 
 
 def write_report(result: Result, path: str | os.PathLike[str]) -> None:
-    """Write a result's standalone HTML report."""
+    """Write a result's standalone HTML report: its answer, figures and trials.
+
+    Args:
+        result: What `tune`, `tune_model` or `scale` returned.
+        path: The file to write. One that is there is replaced.
+
+    Example:
+        >>> from halfstep.studies import tune
+        >>> write_report(tune("quadratic"), "study.html")
+    """
     trials = trial_table(result.model_dump(), _trials(result))
     write_text(path, document(TITLES[result.kind], _overview(result), trials))
 
 
 def show(result: Result) -> None:
-    """In a notebook, display a result's answer and its first figure."""
+    """In a notebook, display a result's answer and its first figure.
+
+    Args:
+        result: What `tune`, `tune_model` or `scale` returned.
+
+    Example:
+        >>> from halfstep.studies import tune
+        >>> show(tune("rosenbrock", kind="run", optimizer="bfgs"))  # doctest: +SKIP
+    """
     from IPython.display import publish_display_data
 
     publish: Callable[[dict[str, Any]], object] = publish_display_data
