@@ -17,6 +17,8 @@ parser.add_argument("--lr", type=float, default=1e-3)
 parser.add_argument("--epochs", type=int, default=30)
 parser.add_argument("--batch-size", type=int, default=64)
 parser.add_argument("--hidden", type=int, default=64)
+parser.add_argument("--dropout", type=float, default=0.0)
+parser.add_argument("--weight-decay", type=float, default=1e-5)
 parser.add_argument("--seed", type=int, default=42)
 args = parser.parse_args()
 torch.manual_seed(args.seed)
@@ -45,12 +47,14 @@ model = nn.Sequential(
     nn.ReLU(),
     nn.Linear(args.hidden, args.hidden),
     nn.ReLU(),
+    nn.Dropout(args.dropout),
     nn.Linear(args.hidden, len(PACKAGES)),
 )
 criterion = nn.CrossEntropyLoss()
-optimizer = torch.optim.Adam(model.parameters(), lr=args.lr)
+optimizer = torch.optim.Adam(model.parameters(), lr=args.lr, weight_decay=args.weight_decay)
 
 for epoch in range(1, args.epochs + 1):
+    model.train()
     total = 0.0
     for inputs, targets in loader:
         optimizer.zero_grad()
@@ -58,6 +62,7 @@ for epoch in range(1, args.epochs + 1):
         loss.backward()
         optimizer.step()
         total += loss.item()
+    model.eval()
     with torch.no_grad():
         logits = model(x_val)
     accuracy = (logits.argmax(1) == y_val).float().mean()

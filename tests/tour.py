@@ -1,6 +1,7 @@
 """A short use of each library that halfstep stands on.
 
-.ci/lowest runs it with the oldest versions that pyproject.toml allows.
+.ci/lowest runs it with the oldest versions that pyproject.toml allows. `make test` does not collect
+it, since the manual's commands cover the same ground.
 """
 
 import json
