@@ -30,9 +30,11 @@ class Context(Site):
         """The context of one of a job's several studies, whose progress is a part of the job's."""
 
         def report(progress: Progress) -> None:
+            outlook = progress.outlook and f"{progress.outlook} It is study {index + 1} of {of}."
             shown = {
                 "message": f"{label}: {progress.message}",
                 "fraction": (index + progress.fraction) / of,
+                "outlook": outlook,
             }
             self.on_progress(progress.model_copy(update=shown))
 

@@ -136,7 +136,7 @@ class Space:
                 return axis.value(axis.param(given[0]))
             if given and axis.ordered and _is_number(given[0]):
                 return axis.at(axis.place(given[0]))
-            return axis.at(0.499 * axis.ordered)
+            return axis.at(math.nextafter(0.5, 0) * axis.ordered)
 
         axes = self.axes.items()
         return {name: begin(axis, [in_use[name]] if name in in_use else []) for name, axis in axes}

@@ -87,9 +87,11 @@ class Recorder:
         # Optuna minimises, and a pruned trial has its last value there too.
         value = score.tail if score and trial["score"] is not None else trial["loss"]
         task, space = entry.task, self._ledger.plan.space or Space({})
-        span = min(self._span[0], task.step_size), max(self._span[1], task.step_size)
-        if space.axes and entry.proposal.probes and verdict == "stable":
-            verdict = "pruned"  # It is no run, and would swamp the contours and importances.
+        params = {STEP_SIZE: task.step_size, **space.params(task.setting)}
+        ranges = {STEP_SIZE: FloatDistribution(*self._span, log=True), **space.distributions}
+        if space.axes and entry.proposal.probes:
+            # It is no run, and its tiny step size would swamp the contours and importances.
+            params, ranges, verdict = {}, {}, verdict if verdict in STATES else "pruned"
         return FrozenTrial(
             number=entry.task.number,
             trial_id=entry.task.number,
@@ -97,8 +99,8 @@ class Recorder:
             value={"diverged": math.inf, "stable": value, "pruned": value}.get(verdict),
             datetime_start=entry.asked,
             datetime_complete=verdict and (entry.told or entry.asked),
-            params={STEP_SIZE: task.step_size, **space.params(task.setting)},
-            distributions={STEP_SIZE: FloatDistribution(*span, log=True), **space.distributions},
+            params=params,
+            distributions=ranges,
             user_attrs={key: trial[key] for key in SHOWN if trial[key] is not None},
             system_attrs={
                 RECORD: {"trial": trial, "origin": self._origin, "state": state_of(entry)}

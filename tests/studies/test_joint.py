@@ -112,7 +112,8 @@ def test_one_optuna_study_holds_all_the_parameters(tmp_path):
         assert optuna.get_all_study_names(storage) == ["joint"]
         study = optuna.load_study(study_name="joint", storage=storage)
         for stored, trial in zip(study.trials, result.history, strict=True):
-            assert stored.params == {"step_size": trial.step_size, **trial.setting}
+            params = {"step_size": trial.step_size, **trial.setting}
+            assert stored.params == ({} if trial.purpose in ("baseline", "check") else params)
         assert set(optuna.importance.get_param_importances(study)) == {"step_size", *SPACE}
     finally:
         storage.engine.dispose()
