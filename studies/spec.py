@@ -142,12 +142,12 @@ class Spec(Settings):
         if isinstance(self.problem, CodeProblem):
             return (
                 f"This holds for {length}, with this model size, batch size and start point."
-                " For a larger model or a longer run, see `halfstep scale`."
+                " For a larger model or a longer run, use the command halfstep scale."
             )
         batch = f"batches of {self.batch_size:,}" if self.batch_size else "the full batch"
         return (
             f"This holds for {length} of {self.optimizer.name} on {batch}, at this model size and"
-            " from this start point. For other sizes, see `halfstep scale`."
+            " from this start point. For other sizes, use the command halfstep scale."
         )
 
 
