@@ -17,6 +17,7 @@ const ABOUT =
 const TYPING_MS = 500;
 
 export async function startView(root, { query, signal }) {
+  const address = location.hash;
   const [catalog, datasets] = await Promise.all([
     get("/catalog", signal),
     get("/datasets", signal),
@@ -24,7 +25,8 @@ export async function startView(root, { query, signal }) {
   const draft = await firstDraft(query, catalog, signal);
   // An edit keeps its address, so that it outlives a reload. Leaving it ends it.
   if (draft.editing) signal.addEventListener("abort", () => dropDraft(draft.editing));
-  else history.replaceState(null, "", "#/");
+  // The user may have gone elsewhere while this loaded, before `signal` has heard of it.
+  else if (location.hash === address) history.replaceState(null, "", "#/");
   const data = new Data(draft, datasets, signal, redraw);
   const snippets = snippetPanel();
   let builder, key, typing;
