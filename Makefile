@@ -15,7 +15,7 @@ serve: install
 install: $(LINKED)
 
 test: $(VENV)/.extra-test
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: $(VENV)/.extra-lint
 	$(BIN)/ruff check .
