@@ -15,11 +15,12 @@ const VERBS = { run: "Run", compare: "Compare", scale: "Predict the learning rat
 
 export const repeats = (draft) => Boolean(draft.repeat) && kindOf(draft) === "study";
 
-export function lastSection(draft) {
+export function lastSection(draft, button) {
   const text = (label, name, help) =>
     field(label, h("input", { name, value: draft[name], placeholder: USUAL[name] }), help);
   const box = h("input", { type: "checkbox", name: "repeat", checked: repeats(draft) });
   const verb = VERBS[kindOf(draft)];
+  button.textContent = repeats(draft) ? "Save the schedule" : (verb ?? "Find the learning rate");
   return [
     !verb && h("label", { class: "tick" }, box, "Repeat on a schedule"),
     repeats(draft) &&
@@ -29,11 +30,7 @@ export function lastSection(draft) {
         text("Time zone", "schedule.timezone"),
       ),
     h("p", { class: "error general", role: "alert" }),
-    h(
-      "button",
-      { class: "primary" },
-      repeats(draft) ? "Save the schedule" : (verb ?? "Find the learning rate"),
-    ),
+    button,
   ];
 }
 

@@ -29,6 +29,8 @@ export async function startView(root, { query, signal }) {
   else if (location.hash === address) history.replaceState(null, "", "#/");
   const data = new Data(draft, datasets, signal, redraw);
   const snippets = snippetPanel();
+  // It outlives each drawing of the form, so that it stays busy while a job is being started.
+  const button = h("button", { class: "primary" });
   let builder, key, typing;
 
   function redraw(delay = 0) {
@@ -38,7 +40,7 @@ export async function startView(root, { query, signal }) {
     const sections = [problemSection(builder, catalog, data), trainingSection(builder, catalog)];
     fill(
       form,
-      [...sections, lastSection(draft)].map((section) => card("", section)),
+      [...sections, lastSection(draft, button)].map((section) => card("", section)),
     );
     const stops = [...form.querySelectorAll("input, select, summary, button")];
     const again = stops.find((stop) => identity(stop) === identity(focused));
