@@ -1,9 +1,12 @@
-"""A trial's log: its output as printed, without the middle of a flood."""
+"""A trial's log: its output as printed, without secrets or the middle of a flood."""
 
 import re
 from collections import deque
+from collections.abc import Collection
 from pathlib import Path
 from typing import Self
+
+from halfstep.studies.storage.masking import StreamMask
 
 HEAD_BYTES = 2**23
 TAIL_BYTES = 2**20
@@ -26,7 +29,8 @@ def log_path(folder: Path, name: str) -> Path:
 class Log:
     """Writes the first `HEAD_BYTES` as they come, and the last `TAIL_BYTES` at the end."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, secrets: Collection[str] = ()) -> None:
+        self._mask = StreamMask(secrets)
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("wb", buffering=0)
         self._size = 0
@@ -38,6 +42,7 @@ class Log:
 
     def __exit__(self, *_: object) -> None:
         with self._file:
+            self._keep(self._mask.held)
             if self._size > HEAD_BYTES:
                 tail = b"".join(self._tail)[HEAD_BYTES - self._size :]
                 if missing := self._size - HEAD_BYTES - len(tail):
@@ -45,6 +50,9 @@ class Log:
                 self._file.write(tail)
 
     def write(self, chunk: bytes) -> None:
+        self._keep(self._mask.passes(chunk))
+
+    def _keep(self, chunk: bytes) -> None:
         if not chunk:
             return
         self._file.write(chunk[: max(HEAD_BYTES - self._size, 0)])
@@ -56,6 +64,7 @@ class Log:
 
     def last_lines(self) -> list[str]:
         """The end of the output as plain text, fit to quote in a message."""
-        text = COLOUR.sub("", b"".join(self._tail)[-(2**14) :].decode(errors="replace"))
+        end = b"".join([*self._tail, self._mask.held])[-(2**14) :]
+        text = COLOUR.sub("", end.decode(errors="replace"))
         lines = (_CONTROL.sub("", line).rstrip()[:300] for line in text.splitlines())
         return [line for line in lines if line][-SHOWN_LINES:]

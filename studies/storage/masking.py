@@ -1,5 +1,6 @@
 """Keeps the secrets in a command, such as API keys, out of what is stored and shown."""
 
+import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
@@ -61,6 +62,35 @@ def without(secrets: Collection[str], value: Any) -> Any:
         for secret in sorted(secrets, key=len, reverse=True):
             value = value.replace(secret, MASK) if len(secret) >= SHORTEST_ECHO else value
     return value
+
+
+class StreamMask:
+    """Masks secrets in output that comes in chunks, which may end in the middle of one."""
+
+    def __init__(self, secrets: Collection[str]) -> None:
+        long_enough = (os.fsencode(each) for each in secrets if len(each) >= SHORTEST_ECHO)
+        self._secrets = sorted(long_enough, key=len, reverse=True)
+        self.held = b""
+        """The end of the output so far, if it may be the beginning of a secret."""
+
+    def passes(self, chunk: bytes) -> bytes:
+        """The output that is safe to show, now that `chunk` has come."""
+        text = self.held + chunk
+        for secret in self._secrets:
+            text = text.replace(secret, MASK.encode())
+        cut = min((_begun(secret, text) for secret in self._secrets), default=len(text))
+        self.held = text[cut:]
+        return text[:cut]
+
+
+def _begun(secret: bytes, text: bytes) -> int:
+    """Where `text` breaks off within `secret`, or else its length."""
+    start = max(len(text) - len(secret), 0)
+    while (start := text.find(secret[0], start)) >= 0:
+        if secret.startswith(text[start:]):
+            return start
+        start += 1
+    return len(text)
 
 
 def _words(command: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

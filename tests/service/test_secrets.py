@@ -14,6 +14,7 @@ from postgres import PASSWORD
 
 from halfstep.service.core import Service
 from halfstep.service.home import Home
+from halfstep.studies.runners.log import Log
 from halfstep.studies.storage.masking import masked, secrets_of
 
 FORMS = [
@@ -61,6 +62,7 @@ def test_settings_that_only_sound_like_secrets_stay():
 SCRIPT = """
 import os, sys
 assert sys.argv[2] == "--hf-token=second-secret" and os.environ["WANDB_API_KEY"] == "first-secret"
+print(sys.argv, os.environ["WANDB_API_KEY"], os.environ["HUB_TOKEN"])
 x = 1.0
 for _ in range(30):
     x -= float(sys.argv[1]) * 10 * x
@@ -73,7 +75,8 @@ def test_a_command_gets_its_secrets_and_nothing_shows_or_stores_them(site, tmp_p
     command = ["env", "WANDB_API_KEY=first-secret", sys.executable, "-S", "train.py"]
     command += ["{step_size}", "--hf-token=second-secret"]
     tune = [*HALFSTEP, "tune", "--report", "report.html", "--", *command]
-    done = subprocess.run(tune, env=site.env, cwd=tmp_path, capture_output=True, text=True)
+    env = site.env | {"HUB_TOKEN": "inherited-secret"}
+    done = subprocess.run(tune, env=env, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     [job] = site.client.jobs.list(limit=1).jobs
     assert "--hf-token=***" in job.spec["problem"]["argv"]
@@ -82,6 +85,19 @@ def test_a_command_gets_its_secrets_and_nothing_shows_or_stores_them(site, tmp_p
     for text in (done.stdout, done.stderr, *pages, *(f.read_text("latin-1") for f in files)):
         assert "first-secret" not in text
         assert "second-secret" not in text
+        assert "inherited-secret" not in text
+    assert "'--hf-token=***'] *** ***" in (site.home / f"jobs/{job.id}/logs/0.log").read_text()
+
+
+@given(
+    st.lists(st.sampled_from(["s3cr3t-s3", "s3cr3t", "s3", "loss=1\n", "é"])), st.integers(1, 12)
+)
+def test_a_log_masks_a_secret_however_the_output_is_cut(tmp_path_factory, words, size):
+    text, path = " ".join(words), tmp_path_factory.getbasetemp() / "cut.log"
+    with Log(path, {"s3cr3t-s3", "s3"}) as log:
+        for start in range(0, len(text.encode()), size):
+            log.write(text.encode()[start : start + size])
+    assert path.read_text() == text.replace("s3cr3t-s3", "***")
 
 
 def test_an_error_does_not_repeat_a_secret_of_a_servers_command(tmp_path):

@@ -1,6 +1,7 @@
 """One trial of a program: its folder, its run and what came of it."""
 
 import math
+import os
 import secrets
 import shutil
 import signal
@@ -30,7 +31,7 @@ from halfstep.studies.runners.log import Log, log_path, trial_name
 from halfstep.studies.runners.process import Guard, Program, guarded
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.settings.code import Command
-from halfstep.studies.storage.masking import secrets_of, without
+from halfstep.studies.storage.masking import secrets_of
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ class _Trial:
         self._top = stack.enter_context(scratch(script.scratch, self._guard))
         folder = script.folder or self._top
         name = trial_name(task.number, script.size)
-        self._log = stack.enter_context(Log(log_path(folder, name)))
+        given = secrets_of(self._command.model_dump()) | secrets_of({"env": os.environ})
+        self._log = stack.enter_context(Log(log_path(folder, name), given))
         self._trial_dir = stack.enter_context(_trial_dir(folder, name))
         self._cwd, self._protection = script.workspace.root, None
         if not self._command.in_place:
@@ -167,7 +169,7 @@ class _Trial:
             self._protection.check_output(chunk, self._cwd)
 
     def conclude(self, failure: str | None) -> ScriptOutput:
-        lines = without(secrets_of(self._command.model_dump()), self._log.last_lines())
+        lines = self._log.last_lines()
         reader, sight = self._reader, self._watch.sight
         silent = not failure and reader.missing is not None
         if silent:
