@@ -9,6 +9,7 @@ from halfstep.studies.api import surroundings, with_sampler
 from halfstep.studies.driver.loop import run_study
 from halfstep.studies.results import Progress, StudyResult
 from halfstep.studies.runners.pytorch.settings import Loop
+from halfstep.studies.search.joint.penalties import refuse_penalties
 from halfstep.studies.spec import PythonSpec, Spec
 
 if TYPE_CHECKING:
@@ -112,6 +113,8 @@ def tune_model(
     if spec.scale:
         rule = "a model has one size; give `tune` a function that builds it at each"
         raise InputError(rule, "kind")
+    if validation is None:
+        refuse_penalties(spec.varied, "Give validation, a loader of held-out batches")
     with surroundings(storage, study_name, on_progress, resume=resume) as context:
         context = with_sampler(context, sampler, spec)
         context.note(*notes)

@@ -12,6 +12,7 @@ from halfstep.studies.driver.joint_answer import joint_answer, listed
 from halfstep.studies.driver.study import STAGES, Study
 from halfstep.studies.results import Progress, StudyResult
 from halfstep.studies.search.joint.ledger import JointLedger
+from halfstep.studies.search.joint.penalties import only_training_loss, refuse_penalties
 from halfstep.studies.search.joint.sampler import NearbySampler
 from halfstep.studies.search.joint.searcher import JointSearcher
 from halfstep.studies.search.plan import Plan, Proposal
@@ -28,6 +29,10 @@ RUNS_FOR_A_NAME = 4
 FEWEST_ROUNDS = 6
 SETTINGS_TO_A_RUN = 2
 """Runs that end at once cost no steps, but still a launch, so their number has a limit too."""
+GIVE_VALIDATION = (
+    "Have the code give a validation loss, named val_loss. If its loss is one already, set the"
+    " metric to loss (--metric loss)"
+)
 BEGAN = (
     "The search began at {}, for want of a value in use within the range. The gain, and the"
     " current step size, were measured from there."
@@ -82,6 +87,13 @@ class JointStudy(Study):
         width = max(min(plan.width, math.floor(self._runs / FEWEST_ROUNDS)), 1)
         search = plan.search.model_copy(update={"width": width})
         return JointLedger(replace(plan, search=search, space=self._space))
+
+    def _next_round(self) -> None:
+        assert isinstance(self.spec.problem, CodeProblem)
+        whole = [losses for _, losses in self._ledger.whole]
+        if whole and all(map(only_training_loss, whole)) and not self.spec.problem.metric:
+            refuse_penalties(self._space.axes, GIVE_VALIDATION)
+        super()._next_round()
 
     def _new_searcher(self) -> JointSearcher:
         most = self._settings.trials or SETTINGS_TO_A_RUN * self._runs

@@ -12,8 +12,8 @@ from halfstep.studies.search.joint.standing import Standing
 from halfstep.studies.search.tasks import Setting
 
 BY_TRAINING_LOSS = (
-    "The code gave one loss, and settings were ranked by it. If it is the training loss, that"
-    " always prefers the least weight decay and dropout: give a validation loss too."
+    "The code gave one loss, and settings were ranked by it. If it is the training loss, the winner"
+    " may overfit: give a validation loss too."
 )
 UNCHECKED = (
     "Another setting scored better, but the search ended before its edge had been measured, so it"

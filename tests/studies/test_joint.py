@@ -274,6 +274,39 @@ def test_a_sampler_that_cannot_draw_the_space_is_refused_before_any_trial():
         search(never, sampler=optuna.samplers.GridSampler({"wd": [0.1]}))
 
 
+def one_loss(runs):
+    def code(step_size, **setting):
+        runs.append(setting)
+        return [report["val_loss"] for report in train(step_size)]
+
+    return code
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["wd", "optim.weight_decay", "weight-decay", "attn_pdrop", "lora_dropout", "l2", "reg_lambda"],
+)
+def test_a_penalty_is_not_ranked_by_the_training_loss(name):
+    with pytest.raises(InputError, match=f"space.{name}: the training loss.*val_loss"):
+        search(one_loss(runs := []), {"warmup": [0, 100], name: [0.0, 0.1]})
+    assert len(runs) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "metric"),
+    [("wd", "loss"), ("beta2", None), ("lr_decay", None), ("cwd", None), ("region", None)],
+)
+def test_one_loss_ranks_other_settings_and_a_penalty_if_asked(name, metric):
+    assert search(one_loss([]), {name: [0.0, 0.1]}, metric=metric).recommended
+
+
+def test_a_final_number_alone_may_rank_a_penalty():
+    def objective(step_size, wd):
+        return list(train(step_size, wd=wd))[-1]["val_loss"] + 3 * math.exp(-step_size / 1e-4)
+
+    assert search(objective, {"wd": [1e-3, 0.1]}).details["setting"] == {"wd": 0.1}
+
+
 @pytest.mark.parametrize("case", range(12))
 def test_any_training_gets_a_checked_answer_or_none_within_its_budget(case):
     draw = random.Random(case)
@@ -296,7 +329,7 @@ def test_any_training_gets_a_checked_answer_or_none_within_its_budget(case):
         return [{key: 4 + pace * (report[key] - 4) for key in keys} for report in reports]
 
     fields = {"current": draw.choice([None, 1e-5, 0.3]), "width": draw.choice([None, None, 3])}
-    result = search(code, space, runs, search=fields)
+    result = search(code, space, runs, search=fields, metric="loss" if keys == ["loss"] else None)
     assert result.runs <= runs + 0.05
     if result.recommended:
         setting = result.details["setting"]

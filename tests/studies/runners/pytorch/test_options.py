@@ -12,7 +12,7 @@ from halfstep.studies.search.tasks import Task
 def runner_of(model, optimizer, space, **more):
     with mock.patch("halfstep.studies.model_api.run_study", lambda runner, context: runner):
         more |= {"hyperparameters": {"space": space}, "search": {"width": 4}, "steps": 8}
-        return tune_model(model, optimizer, mse, [table()], **more)
+        return tune_model(model, optimizer, mse, [table()], validation=[table()], **more)
 
 
 def adamw(model, lr=0.01, weight_decay=0.1, beta2=0.99):
@@ -64,6 +64,12 @@ def test_what_the_optimizer_would_refuse_or_ignore_is_refused_at_once(space, mes
     scheduler = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.1, 8)
     with pytest.raises(InputError, match=message):
         runner_of(model, optimizer, space, scheduler=scheduler)
+
+
+def test_weight_decay_needs_validation():
+    space = {"space": {"weight_decay": [0.0, 0.1]}}
+    with pytest.raises(InputError, match=r"weight_decay: the training loss.*Give validation"):
+        tune_model(model := network(), adamw(model), mse, [table()], hyperparameters=space)
 
 
 def test_a_study_finds_the_momentum_that_helps():
