@@ -105,10 +105,7 @@ class JointStudy(Study):
         if self.context.sampler:
             return self.context.sampler
         if name == "grid" and (choice := self._ledger.opening.evidence.choice):
-            grid = {
-                name: axis.params for name, axis in space.axes.items() if isinstance(axis, Choices)
-            }
-            return GridSampler({STEP_SIZE: [choice.step_size], **grid}, seed=seed)
+            return GridSampler({STEP_SIZE: [choice.step_size], **space.grid}, seed=seed)
         if name == "tpe":
             return samplers.TPESampler(n_startup_trials=0, multivariate=True, seed=seed)
         return samplers.RandomSampler(seed) if name else NearbySampler(space, self.spec.seed)

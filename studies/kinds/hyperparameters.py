@@ -4,9 +4,11 @@ import json
 import math
 from collections.abc import Collection
 from dataclasses import replace
+from functools import reduce
+from operator import getitem
 from typing import Any, NamedTuple
 
-from optuna import distributions, samplers
+from optuna import samplers
 
 from halfstep.optimizers.errors import InputError
 from halfstep.optimizers.settings import unknown
@@ -16,6 +18,7 @@ from halfstep.studies.kinds import fits
 from halfstep.studies.results import EndedBy, Progress, StudyResult
 from halfstep.studies.runners.builtin.runner import LaneRunner
 from halfstep.studies.search.samplers import GridSampler, quiet_study
+from halfstep.studies.search.space import Axis, Choices, Interval, Space, key
 from halfstep.studies.settings.space import Hyperparameters, Range
 from halfstep.studies.spec import Spec
 
@@ -59,7 +62,7 @@ def search_settings(runner: LaneRunner, settings: Hyperparameters, context: Cont
     """The study of the best setting, with the whole ranking in `details["settings"]`."""
     check_space(runner, settings)
     spec, budget = runner.spec, context.budget
-    space = {name: _distribution(spec, name, allowed) for name, allowed in settings.space.items()}
+    space = Space({name: _axis(spec, name, allowed) for name, allowed in settings.space.items()})
     outer = quiet_study(_sampler(settings, space, spec.seed))
     tried: dict[str, Tried] = {}
     for index in range(settings.count):
@@ -71,13 +74,13 @@ def search_settings(runner: LaneRunner, settings: Hyperparameters, context: Cont
         )
         if tried and (budget.spent(spec.search) or budget.runs_left(spec.search) < least):
             return _result(spec, tried.values(), ended_by="budget")
-        trial = outer.ask(space)
-        key = json.dumps(trial.params)
-        if key not in tried:
+        trial = outer.ask(space.distributions)
+        setting = space.setting(trial.params)
+        if (name := key(setting)) not in tried:
             part = context.part(f"setting-{index}", index, settings.count)
-            tried[key] = _try(runner, _setting(settings, trial.params), part)
-        trial.set_user_attr("recommended", tried[key].result.recommended)
-        ended = outer.tell(trial, tried[key].score)
+            tried[name] = _try(runner, setting, part)
+        trial.set_user_attr("recommended", tried[name].result.recommended)
+        ended = outer.tell(trial, tried[name].score)
         if context.store:
             context.store.save(context.name, [ended])
     return _result(spec, tried.values())
@@ -168,7 +171,7 @@ def _path(spec: Spec, name: str) -> tuple[str, ...]:
         for field in sorted(names):
             paths[field] = paths[f"{part}.{field}"] = (part, field)
     if name not in paths:
-        known = [key for key in paths if "." not in key]
+        known = [short for short in paths if "." not in short]
         raise InputError(unknown("hyperparameter", name, known), "hyperparameters.space")
     return paths[name]
 
@@ -184,25 +187,17 @@ def _with(spec: Spec, setting: dict[str, Any]) -> Spec:
     return Spec.parse(fields)
 
 
-def _distribution(spec: Spec, name: str, allowed: Range) -> distributions.BaseDistribution:
+def _axis(spec: Spec, name: str, allowed: Range) -> Axis:
+    """The spec's own field says whether it takes whole numbers."""
     if allowed.low is None or allowed.high is None:
-        # As JSON, since Optuna takes only scalars and a network's layers are a list.
-        return distributions.CategoricalDistribution(list(map(json.dumps, allowed.extremes)))
-    low: Any = _with(spec, {name: allowed.low}).stored()
-    for key in _path(spec, name):
-        low = low[key]
-    if isinstance(low, int):
-        return distributions.IntDistribution(low, int(allowed.high), log=allowed.log)
-    return distributions.FloatDistribution(allowed.low, allowed.high, log=allowed.log)
+        return Choices(allowed.extremes)
+    low = reduce(getitem, _path(spec, name), _with(spec, {name: allowed.low}).stored())
+    return Interval(allowed.low, allowed.high, log=allowed.log, whole=isinstance(low, int))
 
 
-def _setting(settings: Hyperparameters, params: dict[str, Any]) -> dict[str, Any]:
-    return {k: json.loads(v) if settings.space[k].values else v for k, v in params.items()}
-
-
-def _sampler(settings: Hyperparameters, space: dict[str, Any], seed: int) -> samplers.BaseSampler:
+def _sampler(settings: Hyperparameters, space: Space, seed: int) -> samplers.BaseSampler:
     if settings.on_grid:
-        return GridSampler({name: listed.choices for name, listed in space.items()}, seed=seed)
+        return GridSampler(space.grid, seed=seed)
     if settings.sampler == "random":
         return samplers.RandomSampler(seed)
     return samplers.TPESampler(n_startup_trials=max(settings.count // 3, 3), seed=seed)

@@ -115,6 +115,11 @@ class Space:
     def distributions(self) -> dict[str, BaseDistribution]:
         return {name: axis.distribution for name, axis in self.axes.items()}
 
+    @property
+    def grid(self) -> dict[str, list[Any]]:
+        """The axes that are lists, for Optuna's `GridSampler`."""
+        return {name: axis.params for name, axis in self.axes.items() if isinstance(axis, Choices)}
+
     def params(self, setting: Setting) -> dict[str, Any]:
         return {name: axis.param(setting[name]) for name, axis in self.axes.items()}
 
