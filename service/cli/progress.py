@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 
 import click
 
+from halfstep.studies.report.overview import at_step, counted
+from halfstep.studies.report.parts import own_setting
 from halfstep.studies.report.settings import described
 from halfstep.studies.results import Progress
 
@@ -37,34 +39,43 @@ def describe(progress: Progress) -> str:
     if progress.recommended:
         parts.insert(0, f"use {progress.recommended:.4g}")
     for trial in progress.running[:1]:
-        of = f" of {progress.length:,}" if progress.length else ""
         loss = "" if trial.loss is None else f", loss {trial.loss:.4g}"
-        others = f", {described(trial.setting)}" if trial.setting else ""
-        parts.append(f"γ = {trial.step_size:.3g}{others} at {trial.steps:,}{of}{loss}")
+        values = filter(None, [f"γ = {trial.step_size:.3g}", described(own_setting(trial))])
+        parts.append(f"{', '.join(values)} {at_step(trial.steps, progress.length)}{loss}")
     if progress.trials:
-        parts.append(f"{progress.trials:,} trial{'s' * (progress.trials > 1)}")
+        parts.append(counted(progress.trials, "trial"))
     if progress.largest_stable and progress.gamma_div:
         parts.append(f"edge between {progress.largest_stable:.3g} and {progress.gamma_div:.3g}")
-    return ", ".join(parts)
+    return "; ".join(parts)
 
 
 class _Lines:
+    """A line for each piece of news, fewer while one trial runs on, and none twice."""
+
     def __init__(self) -> None:
-        self._last, self._when = "", -math.inf
-        self._recommended: float | None = None
+        self._last: Progress | None = None
+        self._when = 0.0
 
     def say(self, line: str) -> None:
         click.echo(line, err=True)
 
     def __call__(self, progress: Progress) -> None:
-        line = describe(progress)
-        news = describe(progress.model_copy(update={"running": []}))
-        pause = LINE_EVERY if news != self._last else SAME_TRIAL_EVERY
-        stands = progress.recommended and progress.recommended != self._recommended
-        if stands or time.monotonic() - self._when >= pause:
-            self._last, self._when = news, time.monotonic()
-            self._recommended = progress.recommended
-            click.echo(f"[{progress.fraction:4.0%}] {line}", err=True)
+        if not self._last or time.monotonic() - self._when >= _pause(self._last, progress):
+            self._last, self._when = progress, time.monotonic()
+            self.say(_line(progress))
+
+
+def _line(progress: Progress) -> str:
+    return f"[{progress.fraction:4.0%}] {describe(progress)}"
+
+
+def _pause(last: Progress, now: Progress) -> float:
+    """The seconds that must lie between their lines."""
+    if now.recommended and now.recommended != last.recommended:
+        return 0
+    if (now.message, now.trials) != (last.message, last.trials):
+        return LINE_EVERY
+    return math.inf if _line(now) == _line(last) else SAME_TRIAL_EVERY
 
 
 class _Bar:

@@ -8,7 +8,8 @@ from halfstep.service.titles import file_stem
 from halfstep.service.web.known import asked_by, known_of, with_running
 from halfstep.studies.kinds.result import read_result
 from halfstep.studies.report.document import document
-from halfstep.studies.report.overview import Fact, Overview, number
+from halfstep.studies.report.overview import Fact, Overview, at_step, number
+from halfstep.studies.report.parts import own_setting, part_of
 from halfstep.studies.report.prediction_figure import sizes_so_far
 from halfstep.studies.report.presentation import with_figures
 from halfstep.studies.report.settings import described
@@ -86,11 +87,13 @@ def _so_far(progress: Progress, trials: list[Trial]) -> Iterator[Fact]:
     if progress.recommended:
         detail = "only the edge is left to find"
         yield Fact(label="Best so far", value=number(progress.recommended), detail=detail)
+    # Of a job's several studies, the progress is that of the latest.
+    part = part_of(trials[-1]) if trials else ""
     if progress.largest_stable:
-        yield Fact(label="Stable up to", value=number(progress.largest_stable))
+        yield Fact(label="Stable up to", value=number(progress.largest_stable), detail=part)
     if progress.gamma_div:
-        yield Fact(label="Diverges at", value=number(progress.gamma_div))
-    if len({trial.study for trial in trials}) > 1:  # The progress counts only the latest.
+        yield Fact(label="Diverges at", value=number(progress.gamma_div), detail=part)
+    if len({trial.study for trial in trials}) > 1:
         yield Fact(label="Trials so far", value=f"{sum(bool(t.verdict) for t in trials):,}")
     elif progress.trials:
         cost = f"{progress.runs:,.1f} full runs" if progress.runs else ""
@@ -98,8 +101,8 @@ def _so_far(progress: Progress, trials: list[Trial]) -> Iterator[Fact]:
 
 
 def _under_way(progress: Progress) -> Iterator[Fact]:
-    length = f" of {progress.length:,}" if progress.length else ""
     for trial in progress.running[:RUNNING_SHOWN]:
-        setting = f"with {described(trial.setting)}; " * bool(trial.setting)
-        detail = f"{setting}trial {trial.number}, at step {trial.steps:,}{length}"
+        setting = described(own_setting(trial))
+        place = f"trial {trial.number}, {at_step(trial.steps, progress.length)}"
+        detail = f"with {setting}; {place}" if setting else place
         yield Fact(label="Running", value=number(trial.step_size), detail=detail)

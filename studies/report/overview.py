@@ -76,6 +76,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def at_step(step: int, length: int | None) -> str:
+    return f"at step {step:,} of {length:,}" if length else f"at step {step:,}"
+
+
 def cost(runs: float | None, trials: int, steps: int) -> Fact:
     counts = f"{counted(trials, 'trial')}, {counted(steps, 'step')}"
     if runs is None:
