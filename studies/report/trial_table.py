@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from halfstep.studies.report.overview import TextTable, number
-from halfstep.studies.report.parts import studies_in
+from halfstep.studies.report.parts import own_setting, part_of, studies_in
 from halfstep.studies.report.scoring import PROBES, Scoring
 from halfstep.studies.report.settings import names_in, winner_of, with_settings, written
 from halfstep.studies.results import Trial
@@ -44,10 +44,12 @@ def trial_table(
     """A row for each trial in `part`. `known` is the job's result or, so far, its progress."""
     scoring, chosen = Scoring.of(known, trials), recommended_trials(known, trials)
     trials = with_settings(known, trials)
+    names = names_in(map(own_setting, trials))
     columns: list[tuple[str, Callable[[Trial], str]]] = [
-        ("Trial", lambda t: f"{t.study.partition('/')[2]} {t.number}".strip()),
+        *[("Study", part_of)] * any(map(part_of, trials)),
+        ("Trial", lambda t: str(t.number)),
         ("Learning rate", lambda t: number(t.step_size)),
-        *((written(name), partial(_value, name)) for name in names_in(t.setting for t in trials)),
+        *((written(name), partial(_value, name)) for name in names),
         ("Verdict", lambda t: "recommended" if (t.study, t.number) in chosen else _verdict(t)),
         (scoring.heading, lambda t: number(scoring.value(t))),
         *[("Training loss", lambda t: number(t.loss))] * scoring.own_series,

@@ -37,7 +37,8 @@ class Parsed(HTMLParser):
 def failed(text):
     numbers = {"number": 0, "step_size": 0.1 + 0.2, "seed": 0, "loss": -1.5, "steps": 1}
     numbers["setting"] = {text: text, "layers": [text]}
-    return Trial(study=text, message=text, purpose="search", verdict="failed", curve=[], **numbers)
+    numbers["study"] = f"{text}/{text}"
+    return Trial(message=text, purpose="search", verdict="failed", curve=[], **numbers)
 
 
 @pytest.fixture(scope="module")

@@ -28,7 +28,7 @@ export async function showLog(parent, job, { number, label, size, stepSize }, si
 
   await load();
   const title = `Trial ${label}, at learning rate ${stepSize}`;
-  const file = { class: "button", download: `${job.id}-trial-${label.replace(" ", "-")}.log` };
+  const file = { class: "button", download: `${job.id}-trial-${label.replaceAll(" ", "-")}.log` };
   const whole = new URLSearchParams({ tail: ALL_BYTES, ...(size && { size }) });
   const buttons = [
     link(`${API}${path}?${whole}`, "Download", file),

@@ -24,12 +24,11 @@ export function trialPanel(job, signal) {
 
   function listing({ columns, rows, numbers, total }) {
     const turn = (text, by) => action(text, errors, () => ((offset += by), refresh()));
-    const verdict = columns.lastIndexOf("Verdict");
-    const cells = rows.map((row, index) =>
-      row
-        .with(0, [row[0], " ", hasLogs && logButton(numbers[index], row)])
-        .with(verdict, badge(row[verdict])),
-    );
+    const [trial, verdict] = [columns.indexOf("Trial"), columns.lastIndexOf("Verdict")];
+    const cells = rows.map((row, index) => {
+      const log = hasLogs && logButton(trial ? row[0] : "", numbers[index], row[trial + 1]);
+      return row.with(trial, [row[trial], " ", log]).with(verdict, badge(row[verdict]));
+    });
     return [
       table("Trials", columns, cells),
       h(
@@ -42,9 +41,10 @@ export function trialPanel(job, signal) {
     ];
   }
 
-  function logButton(number, [label, stepSize]) {
+  function logButton(study, number, stepSize) {
     // Each size of a prediction has a study such as `width=32`, which counts its trials from 0.
-    const size = job.kind === "scale" ? parseFloat(label.split("=").at(-1)) : undefined;
+    const size = job.kind === "scale" ? parseFloat(study.split("=").at(-1)) : undefined;
+    const label = study ? `${number} of ${study}` : `${number}`;
     const trial = { number, label, size, stepSize };
     const named = { "aria-label": `Log of trial ${label}`, class: "small" };
     return action("Log", errors, () => showLog(element, job, trial, signal), named);
