@@ -1,6 +1,6 @@
 """The upright axis of a figure of scores, with a row beyond its bad end for what does not fit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 from halfstep.studies.report import drawing as d
@@ -9,6 +9,7 @@ from halfstep.studies.report.scales import Scale, fitted_scale, linear_scale
 
 OFF_SCALE = 0.12
 """How far beyond the scale's bad end that row lies."""
+LABEL_WIDTH = 0.3
 
 
 class ScoreAxis(NamedTuple):
@@ -38,10 +39,15 @@ class ScoreAxis(NamedTuple):
         room = 0.07, OFF_SCALE + 0.06
         return self.scale.axis(d.plain(name), *(room[::-1] if self.maximize else room))
 
-    def row(self) -> tuple[Json, Json]:
-        """A band behind the row, and its label."""
+    def row(self, shares: Sequence[float]) -> Json:
+        """The layout of a band behind the row's marks, which lie at these `shares` of the width.
+
+        It is labelled if they leave room.
+        """
         on_paper = {"xref": "paper", "yref": "paper"}
         y0, y, y1 = (0, 0.048, 0.095) if self.maximize else (0.905, 0.952, 1)
         band = {"type": "rect", "x0": 0, "x1": 1, "y0": y0, "y1": y1, "layer": "below", **on_paper}
+        band |= {"fillcolor": d.GRID, "line": {"width": 0}}
         label = d.label("off the scale", 0.005, "right") | {"y": y, "yanchor": "middle", **on_paper}
-        return band | {"fillcolor": d.GRID, "line": {"width": 0}}, label
+        has_room = min(shares, default=0) > LABEL_WIDTH
+        return {"shapes": [band] * bool(shares), "annotations": [label] * has_room}

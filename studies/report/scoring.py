@@ -11,6 +11,7 @@ PROBES = ("baseline", "check")
 """Trials that test the set-up. Their step sizes are no candidates."""
 
 OWN_NAMES = {
+    "score": "score",
     "loss": "final loss",
     "val_loss": "validation loss",
     "held-out loss": "validation loss",

@@ -8,9 +8,16 @@ from typing import Any, NamedTuple
 from halfstep.studies.report import drawing as d
 from halfstep.studies.report.cliff import Cliff
 from halfstep.studies.report.overview import Figure, Json, number, sentences
-from halfstep.studies.report.scales import linear_scale, step_size_scale
+from halfstep.studies.report.scales import Scale, linear_scale, step_size_scale
 from halfstep.studies.report.score_axis import ScoreAxis
-from halfstep.studies.report.settings import Setting, names_in, start_of, winner_of, written
+from halfstep.studies.report.settings import (
+    Setting,
+    importances_of,
+    names_in,
+    start_of,
+    winner_of,
+    written,
+)
 from halfstep.studies.settings.notation import is_number
 
 RANKS = ("stable", "pruned", "diverged", "failed", None)
@@ -30,17 +37,13 @@ class Tried(NamedTuple):
 
 def setting_figures(known: Mapping[str, Any], cliff: Cliff) -> list[Figure]:
     """A figure for each name, those that mattered most first."""
-    details = known.get("details", {})
-    if rows := details.get("settings"):
+    if rows := known.get("details", {}).get("settings"):
         name, maximize, tried = _of_rows(rows)
     else:
         name, maximize, tried = cliff.scoring.label, cliff.scoring.maximize, _of_trials(cliff)
     if len(tried) < 2:
         return []
-    up, shares = (
-        _up(tried, maximize, [winner_of(known), start_of(known)]),
-        details.get("importances") or {},
-    )
+    up, shares = _up(tried, maximize, [winner_of(known), start_of(known)]), importances_of(known)
     names = sorted(names_in(each.setting for each in tried), key=lambda key: -shares.get(key, 0))
     return [_figure(known, key, tried, name, up, first=key == names[0]) for key in names]
 
@@ -98,7 +101,7 @@ def _figure(
     tried = [each for each in every if name in each.setting]
     values = [each.setting[name] for each in tried]
     allowed = (known.get("space") or known.get("details", {}).get("space", {})).get(name)
-    places, across = _across(name, values, allowed)
+    places, across, x_axis = _across(name, values, allowed)
     untried = [value for value in (allowed and allowed["values"]) or () if value not in values]
     groups = [
         (verdict or "running", marker, [each.verdict == verdict for each in tried])
@@ -112,25 +115,25 @@ def _figure(
             x, y = [places[k] for k in chosen], [up.place(tried[k].score) for k in chosen]
             about = ["<br>".join(_about(tried[k], score)) for k in chosen]
             data.append(d.dots(label, x, y, marker, text=about, hoverinfo="text"))
-    beyond = any(up.height(each.score) is None for each in tried)
-    share = (known.get("details", {}).get("importances") or {}).get(name)
+    beyond = [x for x, each in zip(places, tried, strict=True) if up.height(each.score) is None]
+    share = importances_of(known).get(name)
     caption = sentences(
         {
             f"{written(name)} explains about {share or 0:.0%} of the differences.": share
             is not None,
             f"Not tried: {', '.join(map(written, untried))}.": 0 < len(untried) <= FEW_VALUES,
-            _how_to_read(tried, up, winner_of(known)): first or share is None,
+            _how_to_read(tried, up, winner_of(known)): first,
+            "The grey row holds those with no score on this scale.": beyond,
         }
     )
-    title, shapes = d.against(score, written(name)), [up.row()[0]] * beyond
-    return d.figure(f"setting-{name}", title, caption, data, across, up.axis(score), shapes=shapes)
+    title, row = d.against(score, written(name)), up.row(list(map(across.share, beyond)))
+    return d.figure(f"setting-{name}", title, caption, data, x_axis, up.axis(score), **row)
 
 
 def _how_to_read(tried: list[Tried], up: ScoreAxis, winner: Setting) -> str:
     stable = [each for each in tried if each.verdict == "stable" and each.score is not None]
     leader = (max if up.maximize else min)(stable, key=lambda each: each.score or 0, default=None)
     pruned = any(each.verdict == "pruned" for each in tried)
-    beyond = any(up.height(each.score) is None for each in tried)
     return sentences(
         {
             f"Each mark is one combination of the settings, at its best run; {up.better}.": True,
@@ -138,7 +141,6 @@ def _how_to_read(tried: list[Tried], up: ScoreAxis, winner: Setting) -> str:
             and leader
             and leader.setting != winner,
             "Pruned runs were stopped early, and show their score so far.": pruned,
-            "The grey row holds those with no score on this scale.": beyond,
         }
     )
 
@@ -151,8 +153,8 @@ def _about(tried: Tried, score: str) -> Iterator[str]:
         yield f"{d.plain(score)} {tried.score:.6g}"
 
 
-def _across(name: str, values: list[Any], allowed: Json | None) -> tuple[list[float], Json]:
-    """Each value's place, and the axis. An earlier release's result has no range, `allowed`."""
+def _across(name: str, values: list[Any], allowed: Json | None) -> tuple[list[float], Scale, Json]:
+    """Each value's place, the scale and its axis. Older results have no range, `allowed`."""
     title, texts = d.plain(written(name)), [json.dumps(value) for value in values]
     if not allowed or allowed["values"]:
         numeric = all(map(is_number, values))
@@ -160,9 +162,9 @@ def _across(name: str, values: list[Any], allowed: Json | None) -> tuple[list[fl
         order = sorted(distinct, key=distinct.__getitem__ if numeric else None)
         labels = [d.plain(written(distinct[text])) for text in order]
         ticks = {"tickvals": list(range(len(order))), "ticktext": labels}
-        axis = d.titled(title) | ticks | {"range": [-0.5, len(order) - 0.5]}
-        return list(map(order.index, texts)), axis
+        scale = linear_scale([-0.5, len(order) - 0.5])
+        return list(map(order.index, texts)), scale, scale.axis(title, 0, 0) | ticks
     ends = [allowed["low"], allowed["high"]]
     scale = step_size_scale(ends) if allowed["log"] else linear_scale(ends)
     # A penalty that is off stands at the low end of its log scale.
-    return [max(value, ends[0]) for value in values], scale.axis(title)
+    return [max(value, ends[0]) for value in values], scale, scale.axis(title)

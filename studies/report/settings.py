@@ -37,6 +37,11 @@ def start_of(known: Mapping[str, Any]) -> Setting:
     return (known.get("details", {}).get("rate_alone") or {}).get("setting") or {}
 
 
+def importances_of(known: Mapping[str, Any]) -> Mapping[str, float]:
+    """Each name's share of the differences between the settings, where that is known."""
+    return known.get("details", {}).get("importances") or {}
+
+
 def with_settings(known: Mapping[str, Any], trials: Sequence[Trial]) -> list[Trial]:
     """A built-in problem has a study for each setting, and only its result says which is which."""
     rows = known.get("details", {}).get("settings", [])

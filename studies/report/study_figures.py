@@ -50,7 +50,8 @@ def _edge(cliff: Cliff) -> Figure:
         about = {"text": [f"recommended: γ = {number(cliff.recommended)}"], "hoverinfo": "text"}
         data.append(d.dots("recommended", [cliff.recommended], y, d.STAR, **about))
     shapes, labels = _edge_marks(cliff)
-    band, its_label = _off_scale_row(cliff)
+    beyond = [t.step_size for t in (*cliff.trials, *cliff.others) if cliff.height(t) is None]
+    row = cliff.up.row(list(map(cliff.across.share, beyond)))
     if cliff.start is not None:
         [start] = cliff.up.scale.drawn([cliff.start])
         ends, style = [cliff.across.at(-0.1), cliff.across.at(1.1)], d.stroke(d.GREY, "dot", 1)
@@ -58,7 +59,7 @@ def _edge(cliff: Cliff) -> Figure:
     near_the_end = cliff.edge and cliff.across.share(cliff.edge) > 0.85
     x_axis = cliff.across.axis(d.STEP_SIZE, 0.02, 0.1 if near_the_end else 0)
     name = cliff.scoring.label
-    marks = {"shapes": shapes + band, "annotations": labels + its_label}
+    marks = {"shapes": shapes + row["shapes"], "annotations": labels + row["annotations"]}
     return d.figure(
         "edge", d.against(name), _caption(cliff), data, x_axis, cliff.up.axis(name), **marks
     )
@@ -103,15 +104,6 @@ def _edge_marks(cliff: Cliff) -> tuple[list[Json], list[Json]]:
         d.label("half", math.log10(cliff.half), "left"),
     ]
     return [region, d.upright(cliff.edge, AT_EDGE), d.upright(cliff.half, AT_HALF)], labels
-
-
-def _off_scale_row(cliff: Cliff) -> tuple[list[Json], list[Json]]:
-    """A band behind the trials that are off the scale, and its label if they leave room."""
-    beyond = [t.step_size for t in (*cliff.trials, *cliff.others) if cliff.height(t) is None]
-    if not beyond:
-        return [], []
-    band, label = cliff.up.row()
-    return [band], [label] if cliff.across.share(min(beyond)) > 0.3 else []
 
 
 def _caption(cliff: Cliff) -> str:

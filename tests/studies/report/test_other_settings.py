@@ -137,6 +137,15 @@ def test_an_axis_is_logarithmic_where_the_range_is(values, allowed, kind):
     assert figures["setting-wd"].layout["xaxis"]["type"] == kind
 
 
+def test_each_figure_explains_its_grey_row_and_only_the_first_the_rest():
+    trials = [tried(0, {"a": 1, "b": 2}), tried(1, {"a": 2, "b": 1}, "failed", None)]
+    first, second = (each for each in study_figures({}, trials) if "setting" in each.name)
+    assert ("Each mark" in first.caption, "Each mark" in second.caption) == (True, False)
+    assert all("grey row" in each.caption for each in (first, second))
+    # In the second, the mark lies where the label would.
+    assert [len(each.layout["annotations"]) for each in (first, second)] == [1, 0]
+
+
 HOSTILE = ["<b>mine", "%{x}", "\x1b[2J", "Verdict", "", "=1"]
 VALUES = (
     st.sampled_from([*HOSTILE, None, True, [1, 2]]) | st.floats(-1e30, 1e30) | st.integers(-9, 9)

@@ -79,7 +79,7 @@ def test_a_score_that_stands_in_for_the_loss_keeps_its_sign():
     bare = {"asked_for": {"name": "score", "maximize": True}}
     for known in (result.model_dump(), bare):
         table = trial_table(known, result.history)
-        assert table.columns[3] == "score"
+        assert table.columns[3] == "Score"
         assert all(float(row[3]) > 0 for row in table.rows if row[2] != "diverged")
 
 
