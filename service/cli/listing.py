@@ -34,10 +34,13 @@ def echo_table(heads: Sequence[str], rows: Iterable[Sequence[object]], empty: st
 
 def echo_jobs(page: "JobPage") -> None:
     """Print a page of jobs."""
+    from halfstep.studies.report.parts import unchecked_prediction
+
     rows = []
     for job in page.jobs:
         result = job.result or {}
-        guess = result.get("predicted") and f"{result['predicted']:.4g} (predicted)"
+        predicted = unchecked_prediction(result)
+        guess = predicted and f"{predicted:.4g} (predicted)"
         figures = result.get("recommended") or guess, result.get("gamma_div")
         rows.append([job.id, job.created_at, job.kind, job.title, job.state, *figures])
     heads = ["id", "created", "kind", "what", "state", "recommended", "gamma_div"]

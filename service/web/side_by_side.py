@@ -12,6 +12,7 @@ from halfstep.service.web.known import known_of
 from halfstep.studies.report import drawing as d
 from halfstep.studies.report.cliff import Cliff
 from halfstep.studies.report.overview import Figure, Json, Overview, TextTable, counted, number
+from halfstep.studies.report.parts import unchecked_prediction
 from halfstep.studies.report.scales import Scale, step_size_scale
 from halfstep.studies.report.score_axis import ScoreAxis
 from halfstep.studies.report.settings import described
@@ -80,8 +81,9 @@ def _answer(job: Job, cliff: Cliff) -> str:
         return number(cliff.recommended) + f" with {described(cliff.setting)}" * bool(cliff.setting)
     if cliff.setting and cliff.at_recommended is not None:
         return f"none needed, with {described(cliff.setting)}"
-    if predicted := result.get("predicted"):
-        return f"{number(predicted)} predicted at {result['over']} = {result['to']}, not run"
+    if predicted := unchecked_prediction(result):
+        target = described({result["over"]: result["to"]})
+        return f"{number(predicted)} predicted at {target}, not run"
     return "–"
 
 

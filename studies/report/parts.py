@@ -13,6 +13,11 @@ def studies_in(known: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     return [part for part in parts if part] or [known]
 
 
+def unchecked_prediction(known: Mapping[str, Any]) -> float | None:
+    """A check's study replaces the prediction, even if it has no answer."""
+    return None if known.get("checked") else known.get("predicted")
+
+
 def part_of(trial: Trial) -> str:
     """Which of its job's studies it is in, such as `adam` or `width=32`; empty if there is one."""
     return trial.study.partition("/")[2]

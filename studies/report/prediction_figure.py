@@ -7,6 +7,7 @@ from halfstep.studies.kinds.scale.result import ScaleResult
 from halfstep.studies.report import drawing as d
 from halfstep.studies.report.cliff import Cliff
 from halfstep.studies.report.overview import Figure, Json, sentences
+from halfstep.studies.report.parts import part_of
 from halfstep.studies.report.scales import step_size_scale
 from halfstep.studies.report.score_axis import ScoreAxis
 from halfstep.studies.report.scoring import Scoring
@@ -23,73 +24,64 @@ HOLLOW_STAR = {"color": d.GREEN, "symbol": "star-open", "size": 18, "line": {"wi
 
 def sizes_so_far(known: Mapping[str, Any], trials: Sequence[Trial]) -> Figure | None:
     """The curves of a job that has no result."""
-    cliffs = {
-        study.partition("/")[2]: Cliff(
-            {"asked_for": known.get("asked_for"), "optuna_study": study}, trials
-        )
-        for study in dict.fromkeys(trial.study for trial in trials)
+    asked = {"asked_for": known.get("asked_for")}
+    curves = {
+        part: Cliff(asked, [trial for trial in trials if part_of(trial) == part]).points()
+        for part in dict.fromkeys(map(part_of, trials))
     }
-    curves = {label: cliff.points() for label, cliff in cliffs.items()}
-    if not (rates := [rate for curve in curves.values() for rate in curve]):
-        return None
-    scoring = Scoring.of(known, trials)
-    data, up = _curves(curves, scoring)
-    caption = f"The stable runs at each size so far; {up.better}."
-    axes = step_size_scale(rates).axis(d.STEP_SIZE), up.scale.axis(d.plain(scoring.label))
-    return d.figure("sizes", f"{d.against(scoring.label)}, by size", caption, data, *axes)
+    return _curves_alone(curves, Scoring.of(known, trials), "size")
 
 
 def prediction_figure(result: ScaleResult) -> Figure | None:
     curves = {described({result.over: s.size}): dict(s.curve) for s in result.studies}
-    if not any(curves.values()):
-        return None
-    scoring = Scoring.of(result.model_dump(), [])
-    above, up = _curves(curves, scoring)
+    alone = _curves_alone(curves, Scoring.of(result.model_dump(), []), result.over)
     below = [trace | {"yaxis": "y2"} for trace in (*_fit(result), *_marks(result))]
-    data, sizes = [*above, *below], sorted({*(s.size for s in result.studies), result.to})
+    if not (alone and below):
+        return alone
+    data, sizes = [*alone.data, *below], sorted({*(s.size for s in result.studies), result.to})
     across = step_size_scale(rate for trace in data for rate in trace["x"])
     ticks = {"tickvals": sizes, "ticktext": list(map(written, sizes)), "domain": [0, 0.42]}
     target = described({result.over: result.to})
     caption = sentences(
         {
-            f"Above, the stable runs at each size; {up.better}.": True,
-            "Below, where each curve is best, and where training diverges.": True,
-            "The dashed line is the fit, with its band.": result.trend,
+            alone.caption: True,
+            "Below, a diamond is the best of each fitted curve.": any(
+                study.minimum for study in result.sizes
+            ),
+            "The dashed line is the trend, with its band.": result.trend,
             f"The hollow star is the prediction for {target}.": result.predicted,
             "Nothing was run there.": result.predicted and not result.checked,
-            "The full star was measured there.": result.recommended,
+            f"The full star was measured at {target}.": result.recommended,
         }
     )
     return d.figure(
-        "sizes",
-        f"{d.against(scoring.label)}, by {written(result.over)}",
+        alone.name,
+        alone.title,
         caption,
         data,
         across.axis(d.STEP_SIZE, 0.01, 0.01) | {"anchor": "y2"},
-        up.scale.axis(d.plain(scoring.label)) | {"domain": [0.48, 1]},
+        alone.layout["yaxis"] | {"domain": [0.48, 1]},
         yaxis2=step_size_scale(sizes).axis(d.plain(result.over)) | ticks,
     )
 
 
-def _colour(index: int, count: int) -> str:
-    return d.ramp(index / max(count - 1, 1))
-
-
-def _curves(curves: Curves, scoring: Scoring) -> tuple[list[Json], ScoreAxis]:
+def _curves_alone(curves: Curves, scoring: Scoring, over: str) -> Figure | None:
+    if not (rates := [rate for curve in curves.values() for rate in curve]):
+        return None
     up = ScoreAxis.over((y for curve in curves.values() for y in curve.values()), scoring.maximize)
+    styles = [d.stroke(_colour(index, len(curves))) for index in range(len(curves))]
     data = [
-        d.curve(
-            d.plain(label),
-            [*curve],
-            [*curve.values()],
-            up.scale,
-            d.stroke(_colour(index, len(curves))),
-        )
-        | {"mode": "lines+markers"}
-        for index, (label, curve) in enumerate(curves.items())
+        d.curve(d.plain(label), [*curve], [*curve.values()], up.scale, style, mode="lines+markers")
+        for (label, curve), style in zip(curves.items(), styles, strict=True)
         if curve
     ]
-    return data, up
+    caption = f"The stable runs at each size; {up.better}."
+    axes = step_size_scale(rates).axis(d.STEP_SIZE), up.scale.axis(d.plain(scoring.label))
+    return d.figure("sizes", f"{d.against(scoring.label)}, by {over}", caption, data, *axes)
+
+
+def _colour(index: int, count: int) -> str:
+    return d.ramp(index / max(count - 1, 1))
 
 
 def _fit(result: ScaleResult) -> Iterator[Json]:
@@ -109,11 +101,7 @@ def _marks(result: ScaleResult) -> Iterator[Json]:
     marks = [
         ("best", [(s.minimum, s.size) for s in studies], BEST | {"color": colours}),
         ("diverges", [(s.gamma_div, s.size) for s in studies], d.MARKERS["diverged"]),
-        (
-            "predicted",
-            [(result.predicted, result.to)],
-            HOLLOW_STAR,
-        ),
+        ("predicted", [(result.predicted, result.to)], HOLLOW_STAR),
         ("measured", [(result.recommended, result.to)], d.STAR),
     ]
     for name, places, marker in marks:

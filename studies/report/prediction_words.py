@@ -1,5 +1,6 @@
 """A prediction at a larger size, in words. It never reads as a measurement."""
 
+import math
 from collections.abc import Iterator
 
 from halfstep.studies.kinds.scale.result import ScaleResult, SizeStudy
@@ -7,6 +8,11 @@ from halfstep.studies.report.overview import Fact, Overview, TextTable, cost, nu
 from halfstep.studies.report.scoring import Scoring
 from halfstep.studies.report.settings import described, written
 from halfstep.studies.report.study_words import study_words
+
+WHAT_NEXT = {
+    "predicted": "To measure it at {target}, run this again with the check on (--check).",
+    "budget": "Raise the budget, which covers all the sizes.",
+}
 
 
 def prediction_words(result: ScaleResult) -> Overview:
@@ -17,8 +23,10 @@ def prediction_words(result: ScaleResult) -> Overview:
     if result.checked:
         measured = study_words(result.checked)
         own = [fact for fact in measured.facts if fact.label != spent.label]
+        # How the prediction was made no longer matters, but why there was none still does.
+        reasons = [f"This was measured at {target}.", measured.reason]
         whole = {
-            "reason": f"This was measured at {target}. {measured.reason} {result.reason}",
+            "reason": " ".join(reasons + [result.reason] * (not result.predicted)),
             "facts": [*own, *facts],
             "notes": list(dict.fromkeys([*result.notes, *measured.notes])),
             "tables": [*measured.tables, *tables],
@@ -26,12 +34,11 @@ def prediction_words(result: ScaleResult) -> Overview:
         }
         return measured.model_copy(update=whole)
     headline = f"Predicted, not run: learning rate {number(result.predicted)} at {target}"
-    advice = f"To measure it at {target}, run this again with the check on (--check)."
     return Overview(
         tone="open" if result.predicted else "bad",
         headline=headline if result.predicted else f"No prediction at {target}",
         reason=result.reason,
-        advice=advice * bool(result.predicted),
+        advice=WHAT_NEXT.get(result.outcome, "").format(target=target),
         facts=facts,
         notes=result.notes,
         tables=tables,
@@ -41,7 +48,10 @@ def prediction_words(result: ScaleResult) -> Overview:
 def _predicted(result: ScaleResult) -> Iterator[Fact]:
     if not result.predicted:
         return
-    detail = "before the check" if result.checked else "not run"
+    detail = "not run"
+    if result.checked:
+        too_high = result.predicted >= (result.checked.gamma_div or math.inf)
+        detail = "too high: training diverges there" if too_high else "before the check"
     yield Fact(label="Predicted", value=number(result.predicted), detail=detail)
     if result.low and result.high:
         span = f"{number(result.low, 2)} to {number(result.high, 2)}"
@@ -66,7 +76,7 @@ def _left_out(result: ScaleResult) -> Iterator[Fact]:
 
 def _sizes(result: ScaleResult) -> TextTable:
     score = Scoring.of(result.model_dump(), []).heading
-    columns = [written(result.over), "Learning rate", score, "Curve’s best", "Diverges at", "Runs"]
+    columns = [result.over, "Learning rate", score, "Fitted best", "Diverges at", "Runs"]
     rows = list(map(_row, result.studies))
     return TextTable(title="Measured at each size", columns=columns, rows=rows)
 

@@ -101,7 +101,8 @@ export function answerOf({ result, state, progress }) {
 export function backingOf({ result }) {
   if (!result || result.kind === "run") return "";
   if (result.kind === "scale") {
-    return result.recommended ? "measured" : result.predicted && "predicted, not run";
+    if (result.checked) return result.recommended && "measured";
+    return result.predicted && "predicted, not run";
   }
   const { name, at_recommended } = result.score ?? { name: "loss", ...result.loss };
   const parts = [

@@ -7,7 +7,9 @@ import pytest
 from halfstep.studies import tune
 from halfstep.studies.kinds.result import read_result
 from halfstep.studies.report import plot, write_report
+from halfstep.studies.report.parts import unchecked_prediction
 from halfstep.studies.report.presentation import in_words
+from halfstep.studies.report.trial_table import trial_table
 
 LADDER = {"over": "width", "sizes": [8, 16, 32], "to": 128}
 
@@ -92,3 +94,25 @@ def test_no_prediction_says_why_and_shows_what_was_measured():
     assert "predicted" not in {each.name for each in plot(result).data}
     nothing = in_words(result.model_copy(update={"sizes": []}))
     assert (nothing.headline, nothing.tables) == (words.headline, [])
+
+
+def test_a_check_that_finds_the_prediction_too_high_does_not_defend_it(checked):
+    assert facts(checked)["Predicted"][1] == "before the check"
+    study = checked.checked.model_copy(update={"gamma_div": checked.predicted})
+    refuted = checked.model_copy(update={"checked": study})
+    assert facts(refuted)["Predicted"][1].startswith("too high")
+    assert "leans low" not in in_words(refuted).reason
+    assert unchecked_prediction(refuted.model_dump()) is None
+
+
+def test_a_spent_budget_says_what_to_do_and_leaves_no_empty_panel():
+    result = tune(train, metric="val_acc", kind="scale", scale=LADDER, search={"max_trials": 3})
+    assert (result.outcome, in_words(result).advice[:16]) == ("budget", "Raise the budget")
+    bare = [study.model_copy(update={"gamma_div": None}) for study in result.sizes]
+    assert "yaxis2" not in plot(result.model_copy(update={"sizes": bare})).to_dict()["layout"]
+
+
+def test_the_trials_name_their_size_once(predicted):
+    table = trial_table(predicted.model_dump(), predicted.sizes[1].history)
+    assert table.columns[:4] == ["Study", "Trial", "Learning rate", "Verdict"]
+    assert table.rows[0][:2] == ["width=16", "0"]
