@@ -68,6 +68,21 @@ export async function pause(ms, signal) {
   signal?.throwIfAborted();
 }
 
+/** Each call of `work` ends the one before it, by its own signal, so no old reply is drawn last. */
+export function latestOnly(signal, work) {
+  let latest;
+  return async (...given) => {
+    signal.throwIfAborted();
+    latest?.abort();
+    const own = (latest = new AbortController());
+    try {
+      await work(AbortSignal.any([signal, own.signal]), ...given);
+    } catch (error) {
+      if (!own.signal.aborted) throw error;
+    }
+  };
+}
+
 /** Do `work` now and again, while the tab is in sight, until `signal` ends it. */
 export async function keepUp(signal, work, ms = 2000) {
   for (;;) {

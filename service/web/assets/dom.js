@@ -113,7 +113,3 @@ export function heading(title, about, ...actions) {
   const words = h("div", {}, h("h1", {}, title), muted(about));
   return h("div", { class: "heading" }, words, h("div", { class: "actions" }, actions));
 }
-
-export function go(path) {
-  location.hash = `#${path}`;
-}

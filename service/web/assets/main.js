@@ -36,14 +36,35 @@ async function route(event) {
   if (event) view.focus({ preventScroll: true });
   if (event) scrollTo(0, 0);
   const query = new URLSearchParams(search);
-  const place = { name: encodeURIComponent(name ?? ""), query, signal: leaving.signal };
+  const { signal } = leaving;
+  const place = { name: encodeURIComponent(name ?? ""), query, signal, ...addressOf(signal) };
   try {
     await (SECTIONS.get(section)?.[name ? 1 : 0] ?? nowhere)(root, place);
   } catch (error) {
-    if (place.signal.aborted || error.status === 401) return;
+    if (signal.aborted || error.status === 401) return;
     trouble(root, error.status === 404 ? "Not found" : "Something went wrong", error.message);
     if (!error.status) throw error;
   }
+}
+
+/**
+ * A view's only ways to change the address: `go` to another view, or `rewrite` its own.
+ * Once the user has gone elsewhere, they do nothing.
+ */
+function addressOf(signal) {
+  let address = location.hash;
+  // The address changes a moment before `signal` hears of it.
+  const isHere = () => !signal.aborted && location.hash === address;
+  return {
+    go(path) {
+      if (isHere()) location.hash = `#${path}`;
+    },
+    rewrite(path) {
+      if (!isHere()) return;
+      history.replaceState(null, "", `#${path}`);
+      address = location.hash;
+    },
+  };
 }
 
 const nowhere = (root) => trouble(root, "Not found", "This address leads nowhere");

@@ -1,5 +1,6 @@
 // Shows an overview from the server: the answer, its tables and its figures.
 
+import { latestOnly } from "./api.js";
 import { card, codeBlock, fill, h, muted, refill, table, warning } from "./dom.js";
 import { draw } from "./report/draw.js";
 
@@ -23,6 +24,7 @@ export function overviewPanel(signal, ...extras) {
   const answer = h("section", { hidden: true }, lead, extras, rest);
   const figures = h("div", { class: "figures" });
   const frames = new Map();
+  const showFigures = latestOnly(signal, drawAll);
   signal.addEventListener("abort", () => frames.forEach(({ plot }) => window.Plotly?.purge(plot)));
 
   async function show(overview) {
@@ -50,7 +52,7 @@ export function overviewPanel(signal, ...extras) {
     await showFigures(overview.figures);
   }
 
-  async function showFigures(list) {
+  async function drawAll(signal, list) {
     for (const { name, title } of list) {
       if (!frames.has(name)) frames.set(name, frame());
       fill(frames.get(name).title, title);

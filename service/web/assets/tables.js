@@ -37,7 +37,10 @@ export function dropZone(text, nameOf, done) {
 
   function upload(file, query = "") {
     zone.classList.remove("over");
-    if (file) underWay = store(file, query).finally(() => (underWay = undefined));
+    if (!file) return;
+    // One after another, so that the file that was given last is the one that counts.
+    const own = (underWay = Promise.resolve(underWay).then(() => store(file, query)));
+    own.then(() => underWay === own && (underWay = undefined));
   }
 
   async function store(file, query) {

@@ -23,7 +23,7 @@ export class Data {
     const nameOf = async (file) => freeName(file, await get("/datasets", signal));
     this.zone = dropZone("Drop a file here, or choose one", nameOf, (dataset) => {
       datasets.push(dataset);
-      this.choose(dataset.name);
+      if (!signal.aborted && draft.source === "data") this.choose(dataset.name);
     });
   }
 

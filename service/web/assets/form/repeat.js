@@ -39,7 +39,7 @@ export function scheduleOf(draft) {
   return { name: given("name"), cron: given("cron"), timezone: given("timezone") };
 }
 
-/** Save the draft's schedule. Faults get the paths of this form's fields. */
+/** Save the draft's schedule, and give its name. Faults get the paths of this form's fields. */
 export async function saveSchedule(draft, spec, signal) {
   const { name, cron, timezone } = scheduleOf(draft);
   if (!/^\w[^/]*$/.test(name)) throw badName("give a name of letters and digits, such as nightly");
@@ -49,6 +49,7 @@ export async function saveSchedule(draft, spec, signal) {
     const path = `/schedules/${encodeURIComponent(draft.editing ?? name)}`;
     await send("PUT", path, { cron, timezone, spec });
     if (draft.editing && name !== draft.editing) await send("POST", `${path}/rename`, { name });
+    return name;
   } catch (error) {
     for (const fault of error.faults ?? []) {
       const own = ["name", "cron", "timezone"].includes(fault.field);

@@ -1,7 +1,7 @@
 // The list of uploads, and one upload.
 
-import { get, send } from "../api.js";
-import { action, alertLine, card, fill, go, heading, link, muted } from "../dom.js";
+import { get, latestOnly, send } from "../api.js";
+import { action, alertLine, card, fill, heading, link, muted } from "../dom.js";
 import { typed } from "../form/values.js";
 import { dropZone, freeName, preview } from "../tables.js";
 import { bytes, time, whole } from "../words.js";
@@ -17,20 +17,21 @@ const cellsOf = ({ name, info, size, version, created_at }) => [
   time(created_at),
 ];
 
-export async function datasetList(root, { signal }) {
+export async function datasetList(root, { signal, go }) {
   const nothing = "No datasets yet. Drop a file above to add the first.";
   const list = namedList("Datasets", COLUMNS, cellsOf, nothing);
   list.show(await get("/datasets", signal));
   const zone = dropZone(
     "Drop a file here, or choose one",
     async (file) => freeName(file, await get("/datasets", signal)),
-    ({ name }) => signal.aborted || go(`/datasets/${name}`),
+    ({ name }) => go(`/datasets/${name}`),
   );
   fill(root, heading("Datasets", "Tables to train on."), card("", zone.element, list.element));
 }
 
-export async function datasetView(root, { name, signal }) {
+export async function datasetView(root, { name, signal, go }) {
   const [path, errors] = [`/datasets/${name}`, alertLine()];
+  const show = latestOnly(signal, draw);
 
   async function remove() {
     if (!confirm(`Delete every version of ${name}?`)) return;
@@ -42,14 +43,13 @@ export async function datasetView(root, { name, signal }) {
     await show(await send("PUT", `${path}/corrections`, {}));
   }
 
-  async function show({ info, version, size, created_at, corrections }) {
+  async function draw(signal, { info, version, size, created_at, corrections }) {
     const kept = Object.entries(corrections).map(([key, value]) => `${key}: ${typed(value)}`);
+    const unread = ({ message }) => ({ info, fault: message });
     const reading = kept.length
-      ? await send("POST", `${path}/preview`, corrections).catch(({ message }) => ({
-          info,
-          fault: message,
-        }))
+      ? await send("POST", `${path}/preview`, corrections).catch(unread)
       : { info };
+    signal.throwIfAborted();
     const corrected = kept.length && [
       muted(`The form starts from these corrections. ${kept.join("; ")}.`),
       action("Forget them", errors, forget),

@@ -1,7 +1,7 @@
 // One job, live until it ends.
 
 import { API, get, newKey, pause, send, submit } from "../api.js";
-import { action, alertLine, codeBlock, fill, go, h, heading, link, refill } from "../dom.js";
+import { action, alertLine, codeBlock, fill, h, heading, link, refill } from "../dom.js";
 import { overviewPanel } from "../overview.js";
 import { snippetPanel, workerSnippet } from "../snippets.js";
 import { withoutDefaults } from "../specs.js";
@@ -11,7 +11,7 @@ import { trialPanel } from "./trials.js";
 
 const isLive = (job) => ["queued", "running"].includes(job.state);
 
-export async function jobView(root, { name, signal }) {
+export async function jobView(root, { name, signal, go }) {
   const path = `/jobs/${name}`;
   const bar = h("progress", { max: 1, "aria-label": "Progress" });
   const [top, help, links, errors] = [h("div"), h("div"), h("div"), alertLine()];
@@ -22,14 +22,17 @@ export async function jobView(root, { name, signal }) {
   fill(root, top, errors, panel.element, links);
 
   async function rename() {
-    const name = prompt("A name for this job:", titleOf(job));
-    if (name === null) return;
-    job = await send("POST", `${path}/rename`, { name: name.trim() });
+    const typed = prompt("A name for this job:", titleOf(job));
+    if (typed === null) return;
+    const { name } = await send("POST", `${path}/rename`, { name: typed.trim() });
+    signal.throwIfAborted();
+    // Only the name: a state taken from here would end the loop below before it drew that state.
+    job = { ...job, name };
     showTop();
   }
 
   function showTop() {
-    const buttons = () => [action("Rename", errors, rename), actions(job, errors)];
+    const buttons = () => [action("Rename", errors, rename), actions(job, errors, go)];
     refill(top, [job.state, job.name], () => heading(titleOf(job), about(job, catalog), buttons()));
   }
 
@@ -73,7 +76,7 @@ function about(job, catalog) {
   return [aboutOf(job, catalog), sources, " · ", time(job.created_at)];
 }
 
-function actions(job, errors) {
+function actions(job, errors, go) {
   const key = newKey();
   const rerun = async () => go(`/jobs/${(await submit({ ...job.spec, name: job.name }, key)).id}`);
   async function remove() {

@@ -1,6 +1,6 @@
 // The list of jobs, a page at a time.
 
-import { get, keepUp } from "../api.js";
+import { get, keepUp, latestOnly } from "../api.js";
 import { card, empty, fill, h, heading, link, muted, refill, table } from "../dom.js";
 import { field, select } from "../form/fields.js";
 import { aboutOf, answerOf, backingOf, badge, drifted, time, titleOf } from "../words.js";
@@ -23,18 +23,16 @@ export function jobTable(jobs, catalog, { box, zone }) {
   return h("div", { class: "stacked" }, table("Jobs", ["Job", "State", "Answer", "Made"], rows));
 }
 
-export async function jobList(root, { query, signal }) {
+export async function jobList(root, { query, signal, go, rewrite }) {
   const catalog = await get("/catalog", signal);
   const list = h("div");
-  const chosen = selection(load);
-  let asked = 0;
+  const load = latestOnly(signal, show);
+  const chosen = selection(load, go);
 
-  async function load() {
-    const turn = ++asked;
+  async function show(signal) {
     lastList = query.size ? `/jobs?${query}` : "/jobs";
     const wanted = Object.fromEntries(FILTERS.map((name) => [name, query.get(name)]));
     const page = await get("/jobs", signal, wanted);
-    if (turn !== asked) return;
     chosen.keepAmong(page.jobs);
     const rows = () => jobTable(page.jobs, catalog, chosen);
     const listing = () => (page.jobs.length ? [rows(), pages(page, query)] : none(query));
@@ -44,7 +42,7 @@ export async function jobList(root, { query, signal }) {
   function oninput({ target }) {
     query.delete("before");
     target.value ? query.set(target.name, target.value) : query.delete(target.name);
-    history.replaceState(null, "", `#/jobs?${query}`);
+    rewrite(`/jobs?${query}`);
     load().catch(() => {}); // The next regular load meets the same trouble, and reports it.
   }
 

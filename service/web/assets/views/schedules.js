@@ -1,7 +1,7 @@
 // The list of schedules, and one schedule with its recommendation over time.
 
-import { get, keepUp, send } from "../api.js";
-import { action, alertLine, card, empty, fill, go, h, heading, link } from "../dom.js";
+import { get, keepUp, latestOnly, send } from "../api.js";
+import { action, alertLine, card, empty, fill, h, heading, link } from "../dom.js";
 import { codeBlock, refill, warning } from "../dom.js";
 import { overviewPanel } from "../overview.js";
 import { recommendationSnippet } from "../snippets.js";
@@ -37,18 +37,20 @@ export async function scheduleList(root, { signal }) {
   await keepUp(signal, async () => list.show(await get("/schedules", signal)));
 }
 
-export async function scheduleView(root, { name, signal }) {
+export async function scheduleView(root, { name, signal, go }) {
   const path = `/schedules/${name}`;
   const catalog = await get("/catalog", signal);
   const [top, drift, runs, use, errors] = [h("div"), h("div"), h("div"), h("div"), alertLine()];
   const post = (verb) => () => send("POST", `${path}/${verb}`).then(load);
   const panel = overviewPanel(signal);
+  const load = latestOnly(signal, show);
   let shown;
 
-  async function load() {
+  async function show(signal) {
     const schedule = await get(path, signal);
     // With the minute, since the answer ages.
-    if (shown === (shown = JSON.stringify([schedule, new Date().getMinutes()]))) return;
+    const state = JSON.stringify([schedule, new Date().getMinutes()]);
+    if (state === shown) return;
     const [overview, { jobs, next }] = await Promise.all([
       get(`${path}/overview`, signal),
       get(`${path}/history`, signal, { limit: LATEST_RUNS }),
@@ -62,6 +64,7 @@ export async function scheduleView(root, { name, signal }) {
       jobs.length ? jobTable(jobs, catalog, { zone }) : empty("None yet. Press “Run now”."),
       next && link(`#/jobs?schedule=${name}`, "All its runs"),
     ]);
+    shown = state;
     await panel.show(overview);
   }
 

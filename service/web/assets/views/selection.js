@@ -1,13 +1,13 @@
 // The jobs that are ticked in the list, and what can be done with them.
 
 import { send } from "../api.js";
-import { action, alertLine, fill, go, h } from "../dom.js";
+import { action, alertLine, fill, h } from "../dom.js";
 import { counted, titleOf } from "../words.js";
 
 const MOST_COMPARED = 12;
 
 /** An element with the actions, and a `box` for each row. `reload` shows the list again. */
-export function selection(reload) {
+export function selection(reload, go) {
   const ids = new Set();
   const [errors, count] = [alertLine(), h("span", { class: "muted", role: "status" })];
   const compare = action("Compare", errors, () =>

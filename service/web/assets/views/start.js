@@ -1,7 +1,7 @@
 // The form that starts a job or saves a schedule.
 
 import { get, newKey, submit } from "../api.js";
-import { card, fill, go, guarded, h, heading } from "../dom.js";
+import { card, fill, guarded, h, heading } from "../dom.js";
 import { Builder } from "../form/builder.js";
 import { Data } from "../form/data.js";
 import { draftOf, dropDraft, forgetProblem, savedDraft, saveDraft } from "../form/draft.js";
@@ -16,8 +16,7 @@ const ABOUT =
   " then measures the best one below it.";
 const TYPING_MS = 500;
 
-export async function startView(root, { query, signal }) {
-  const address = location.hash;
+export async function startView(root, { query, signal, go, rewrite }) {
   const [catalog, datasets] = await Promise.all([
     get("/catalog", signal),
     get("/datasets", signal),
@@ -25,8 +24,7 @@ export async function startView(root, { query, signal }) {
   const draft = await firstDraft(query, catalog, signal);
   // An edit keeps its address, so that it outlives a reload. Leaving it ends it.
   if (draft.editing) signal.addEventListener("abort", () => dropDraft(draft.editing));
-  // The user may have gone elsewhere while this loaded, before `signal` has heard of it.
-  else if (location.hash === address) history.replaceState(null, "", "#/");
+  else rewrite("/");
   const data = new Data(draft, datasets, signal, redraw);
   const snippets = snippetPanel();
   // It outlives each drawing of the form, so that it stays busy while a job is being started.
@@ -77,10 +75,12 @@ export async function startView(root, { query, signal }) {
     if (draft.source === "data" && !(await data.zone.settled())) return;
     // The model may yet be chosen for the user, by a reading that is under way.
     await data.follow(builder.spec().problem);
+    signal.throwIfAborted();
     if (!repeats(draft)) return go(`/jobs/${(await submit(builder.spec(), key)).id}`);
-    await saveSchedule(draft, builder.spec(), signal);
+    const name = await saveSchedule(draft, builder.spec(), signal);
+    signal.throwIfAborted();
     saveDraft({ ...draft, repeat: false });
-    go(`/schedules/${scheduleOf(draft).name}`);
+    go(`/schedules/${name}`);
   }
 
   const onsubmit = guarded(start, (error) => showFaults(form, error));
