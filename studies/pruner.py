@@ -22,6 +22,9 @@ from halfstep.studies.settings.notation import is_number
 
 Params = Mapping[str, Any]
 
+STILL, SLOWED = 0.02, 0.25
+"""A run stands still once its latest half made at most these shares: of a good run's progress, and
+of its own."""
 _RATE = re.compile(r"(.*[^a-z])?(lr|lrate|learning.?rate|step.?size|eta0?)(.init)?", re.IGNORECASE)
 
 
@@ -35,7 +38,7 @@ class DivergencePruner(pruners.BasePruner):
     training loss, a validation loss or a score, in the study's direction.
 
     A trial has blown up once it keeps reporting values that are not finite, or vastly worse than
-    at the start. It has collapsed if it has stopped improving, far behind a finished trial with a
+    at the start. It has collapsed if it has stopped improving, far behind finished trials with a
     smaller learning rate and the same choices of text, such as the optimizer's name.
 
     `rate` names the learning rate's parameter, if that is not like `lr` or `learning_rate`. With
@@ -64,9 +67,10 @@ class DivergencePruner(pruners.BasePruner):
         good = [peer for peer in peers if peer.progress >= SLIGHT * best.progress]
         if not _rose(losses):
             good = [peer for peer in good if self._gentler(peers[peer], trial.params)]
-        # The median, as the best may owe its lead to other parameters, such as a larger model.
+        if not good or losses.steps < max(SHARES[0] * best.losses.steps, 3):
+            return False
         good.sort(key=lambda peer: peer.progress)
-        return bool(good) and _collapsed(run, good[len(good) // 2])
+        return _blown_up(run, best) or _collapsed(run, good[len(good) // 2], good[-1])
 
     def _peers(self, study: Study, finished: list[FrozenTrial]) -> dict[Run, Params]:
         """The finished trials that clearly trained, with their parameters."""
@@ -118,15 +122,22 @@ def _rose(losses: Losses) -> bool:
     return losses.count >= LEAST_FOR_NOISE and gap > CLEAR * noise
 
 
-def _collapsed(run: Run, smaller: Run) -> bool:
-    """Whether it would count as diverged if it ended now, and has no hope of recovering."""
+def _blown_up(run: Run, best: Run) -> bool:
+    """Whether it has stayed further above the start than overfitting or a spike would take it."""
+    return run.rise(run.losses.lately) > GUARDED * best.progress
+
+
+def _collapsed(run: Run, usual: Run, best: Run) -> bool:
+    """Whether it stands still, and would count as diverged if it ended now.
+
+    The best may owe its lead to other parameters, such as a larger model, so beside that one a run
+    must lack most of the progress, even if it went on to fall as far.
+    """
     losses = run.losses
-    if losses.steps < max(SHARES[0] * smaller.losses.steps, 3):
+    crawl = min(STILL * best.progress, SLOWED * max(losses.head[0] - losses.tail, 0))
+    if losses.level(losses.steps / 2) - losses.tail > 2 * losses.tail_error + crawl:
         return False
-    if run.rise(losses.lowest) > GUARDED * smaller.progress:
-        return True  # It blew up before its first report.
-    falls = losses.level(losses.steps / 2) - losses.tail > 2 * losses.tail_error
-    if falls or not doomed(run, smaller):
-        return False
+    if run.progress + best.to_come(losses.steps / best.losses.steps) < best.progress / 2:
+        return True
     ended = replace(run, losses=replace(losses, ending="complete"))
-    return judge([smaller, ended])[ended].verdict == "diverged"
+    return doomed(run, usual) and judge([usual, ended])[ended].verdict == "diverged"

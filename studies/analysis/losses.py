@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 TAIL_SHARE = 0.1
+LATELY = 0.7
 HEAD = 4
 LEAST_FOR_NOISE = 5
 """Fewer losses than this show no noise of their own."""
@@ -78,6 +79,11 @@ class Losses:
     def lowest(self) -> float:
         """The lowest stretch of the curve."""
         return min(value for _, value in self.curve)
+
+    @property
+    def lately(self) -> float:
+        """The lowest stretch after the share `LATELY` of its steps so far."""
+        return min(value for step, value in self.curve if step >= LATELY * self.curve[-1][0])
 
     @property
     def turned_up(self) -> bool:

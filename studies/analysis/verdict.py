@@ -25,8 +25,6 @@ SLIGHT = 0.1
 """Progress below this share of the best may be chance: a run that lacks it has not diverged."""
 SPIKES_END = 1 / 4
 """After this share of the steps, no run is hoped to fall by more than a good run does in all."""
-LATELY = 0.7
-"""A run under way is judged by its lowest stretch after this share of its steps so far."""
 NEAR = 20
 """A step size within this factor below another shows what that one can reach."""
 
@@ -84,8 +82,7 @@ def doomed(run: Run, smaller: Run, hope: float = 1.0) -> bool:
     own = min(pace * (1 - math.log2(share)), smaller.progress if share >= SPIKES_END else math.inf)
     fall = hope * max(smaller.to_come(share), own)
     # One that has lately been lower may only have spiked, or begun another fold.
-    lately = min(loss for step, loss in losses.curve if step >= LATELY * losses.curve[-1][0])
-    return _collapsed(lately - fall, run, smaller)
+    return _collapsed(losses.lately - fall, run, smaller)
 
 
 def _blew_up(run: Run, smaller: Run | None) -> bool:

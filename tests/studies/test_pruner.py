@@ -57,6 +57,25 @@ def test_a_run_that_stands_still_may_only_be_slow(name, rate):
     assert stopped(study, name, rate=rate) == {"grows", "explodes", "nan"}
 
 
+def test_a_dead_run_is_stopped_early_where_most_finished_runs_were_slow():
+    study = optuna.create_study(pruner=DivergencePruner())
+    for rate, name in (1e-4, "slow"), (2e-4, "slow"), (3e-4, "slow"), (0.1, "good"):
+        assert (
+            reports(study, 2.3 + (CURVES[name] - 2.3) * (2 if name == "slow" else 1), lr=rate)
+            is None
+        )
+    assert reports(study, 2.3 - 0.1 * (1 - 0.5**STEPS) - 1e-4 * STEPS, lr=1.0) <= 10
+    smaller_model = 1 + 1.3 * np.exp(-STEPS / 3)
+    assert reports(study, smaller_model, lr=1.0) is None
+
+
+def test_a_run_that_stays_far_above_its_start_is_stopped_and_a_spike_is_not():
+    study = optuna.create_study(pruner=DivergencePruner())
+    reports(study, CURVES["good"], lr=0.1)
+    assert reports(study, np.where(STEPS == 15, 90, CURVES["good"]), lr=0.2) is None
+    assert reports(study, np.where(STEPS < 4, CURVES["good"], 90 - STEPS), lr=1.0) <= 12
+
+
 def test_another_optimizers_rates_show_nothing():
     study = optuna.create_study(pruner=DivergencePruner())
     study.add_trial(

@@ -38,13 +38,13 @@ def search(training: Training, peer: str) -> dict[str, float]:
 
 def _objective(training: Training, trial: optuna.Trial) -> float:
     rate = trial.suggest_float("rate", training.usual / SPAN, training.usual * SPAN, log=True)
-    setting = {name: _suggest(trial, name, given) for name, given in training.space.ranges.items()}
+    setting = {name: suggest(trial, name, given) for name, given in training.space.ranges.items()}
     loss = final(list(training.train(rate, **setting)))
     # Capped, since one huge loss would flatten all the others in a sampler's model.
     return math.log(min(loss, 2 * training.untrained))
 
 
-def _suggest(trial: optuna.Trial, name: str, allowed: dict[str, Any]) -> Any:
+def suggest(trial: optuna.Trial, name: str, allowed: dict[str, Any]) -> Any:
     if "values" in allowed:
         return trial.suggest_categorical(name, allowed["values"])
     return trial.suggest_float(name, allowed["low"], allowed["high"], log="log" in allowed)
