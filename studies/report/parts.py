@@ -15,7 +15,8 @@ def studies_in(known: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 def unchecked_prediction(known: Mapping[str, Any]) -> float | None:
     """A check's study replaces the prediction, even if it has no answer."""
-    return None if known.get("checked") else known.get("predicted")
+    # A listed result leaves that study out, and has null where there is none.
+    return known.get("predicted") if known.get("checked", {}) is None else None
 
 
 def part_of(trial: Trial) -> str:

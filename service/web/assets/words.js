@@ -81,6 +81,9 @@ const settingOf = ({ details }) =>
     .map(([name, value]) => `${name} = ${valueText(value)}`)
     .join(", ");
 
+/** A listed result leaves out the study that checked it, and has null where there is none. */
+const isUnchecked = (result) => result.checked === null;
+
 export function answerOf({ result, state, progress }) {
   if (!result) return state === "running" ? progress.message : "–";
   if (result.kind === "compare") {
@@ -90,7 +93,7 @@ export function answerOf({ result, state, progress }) {
     return result.stop_reason === "diverged" ? "diverged" : `loss ${number(result.loss)}`;
   }
   if (result.recommended) return `γ = ${number(result.recommended)}`;
-  if (result.kind === "scale" && result.checked === null) {
+  if (isUnchecked(result)) {
     return result.predicted ? `γ ≈ ${number(result.predicted)}` : "no prediction";
   }
   // An optimizer that needs no rate answers with a setting.
@@ -101,8 +104,8 @@ export function answerOf({ result, state, progress }) {
 export function backingOf({ result }) {
   if (!result || result.kind === "run") return "";
   if (result.kind === "scale") {
-    if (result.checked) return result.recommended && "measured";
-    return result.predicted && "predicted, not run";
+    if (isUnchecked(result)) return result.predicted && "predicted, not run";
+    return result.recommended && "measured";
   }
   const { name, at_recommended } = result.score ?? { name: "loss", ...result.loss };
   const parts = [

@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from halfstep.service.models import brief
 from halfstep.studies import tune
 from halfstep.studies.kinds.result import read_result
 from halfstep.studies.report import plot, write_report
@@ -102,7 +103,12 @@ def test_a_check_that_finds_the_prediction_too_high_does_not_defend_it(checked):
     refuted = checked.model_copy(update={"checked": study})
     assert facts(refuted)["Predicted"][1].startswith("too high")
     assert "leans low" not in in_words(refuted).reason
-    assert unchecked_prediction(refuted.model_dump()) is None
+
+
+def test_a_listed_prediction_stands_only_until_it_is_checked(checked, predicted):
+    for form in (dict, brief):
+        assert unchecked_prediction(form(checked.model_dump())) is None
+        assert unchecked_prediction(form(predicted.model_dump())) == predicted.predicted
 
 
 def test_a_spent_budget_says_what_to_do_and_leaves_no_empty_panel():
