@@ -10,6 +10,8 @@ const WORDS = new Map([
 /** Whole ends ask for whole numbers, so 10.0 must not turn into 10 on its way through JSON. */
 const real = (value) => (Number.isSafeInteger(value) && JSON.rawJSON?.(`${value}.0`)) || value;
 
+export const isNumber = (value) => Number.isFinite(value) || Boolean(JSON.isRawJSON?.(value));
+
 /** For `JSON.parse`. Only a range has `log`. */
 export function keepingRealEnds(key, value, context) {
   const isEnd = (key === "low" || key === "high") && "log" in this;

@@ -39,8 +39,8 @@ for _ in range(40):
     x = [x[0] - lr * width * x[0], x[1] - lr * width * x[1] / 100]
 """
 OFFERED = """
-vary.width = {low = 1, high = 512, current = 8}
 vary.wd = {low = 0.0, high = 10.0, current = 0}
+vary.width = {low = 1, high = 512, current = 8}
 """
 BROKEN = 'sys.exit("=1+1 <script>alert(1)</script>")'
 

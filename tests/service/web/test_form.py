@@ -271,7 +271,8 @@ def choose_command(page, name):
 def test_a_commands_allowed_names_are_varied_and_the_answer_shows_them(page, site):
     choose_command(page, "wide")
     page.get_by_text("Weight decay and other hyperparameters").click()
-    expect(page.get_by_label("Also tune").locator("option")).to_have_text(["none", "width", "wd"])
+    expect(page.get_by_label("Also tune").locator("option")).to_have_text(["none", "wd", "width"])
+    page.get_by_label("Metric").fill("loss")
     page.get_by_label("Also tune").select_option("wd")
     page.get_by_label("Values of wd").fill("0:20")
     submit(page)
@@ -324,6 +325,16 @@ def test_ranges_keep_their_kind_of_number_in_snippets_and_repeats(page, site):
         assert part in first
 
 
+def test_whole_numbers_are_offered_as_sizes_first_and_a_size_has_no_field_of_its_own(page):
+    choose_command(page, "wide")
+    page.get_by_label("Steps").fill("30")
+    page.get_by_role("radio", name="For a larger size").check()
+    expect(page.get_by_label("What grows").locator("option")).to_have_text(["width", "wd", "steps"])
+    page.get_by_label("What grows").select_option("steps")
+    expect(page.get_by_role("textbox", name="Steps")).to_have_count(0)
+    expect(page.locator(".snippets pre")).not_to_contain_text("--steps")
+
+
 def test_a_prediction_is_started_shown_listed_and_set_beside_a_study(page, site):
     choose_command(page, "wide")
     page.get_by_role("radio", name="For a larger size").check()
@@ -344,3 +355,8 @@ def test_a_prediction_is_started_shown_listed_and_set_beside_a_study(page, site)
     study = site.client.jobs.wait(site.client.jobs.submit({"problem": "kink", "steps": 20}).id)
     page.goto(f"{site.url}/#/side-by-side?job={job.id}&job={study.id}")
     expect(page.get_by_role("cell", name="predicted at width = 128, not run")).to_be_visible()
+    checked = {"kind": "scale", "problem": "rosenbrock", "name": "with a check"}
+    checked["scale"] = {"over": "steps", "sizes": [10, 20, 40], "to": 80, "check": True}
+    site.client.jobs.wait(site.client.jobs.submit(checked).id)
+    page.goto(f"{site.url}/#/jobs?kind=scale")
+    expect(page.get_by_role("row", name="with a check")).to_contain_text("measured")

@@ -1,6 +1,7 @@
 // The second half of the form: what to find out, and how to train.
 
 import { h } from "../dom.js";
+import { isNumber } from "../ranges.js";
 import { fields, folded } from "./builder.js";
 import { choices, field, select } from "./fields.js";
 import { kindOf, kindsFor } from "./kinds.js";
@@ -52,14 +53,19 @@ export function trainingSection(builder, catalog) {
   builder.provide("kind", () => (kind === "study" ? undefined : kind));
   const command = catalog.commands.find(({ name }) => name === builder.spec().problem.command);
   const [method, ofMethod] = ownCode ? [] : optimizers(builder, catalog, kind);
-  const length = [top("steps", ownCode ? OWN_STEPS : undefined), hasRows && top("batch_size")];
+  const sizes = kind === "scale" && ladder(builder, command);
+  const fixed = (key) => builder.spec().scale?.over !== key;
+  const length = [
+    fixed("steps") && top("steps", ownCode ? OWN_STEPS : undefined),
+    hasRows && fixed("batch_size") && top("batch_size"),
+  ];
   const [search, ofSearch] = kind === "run" ? [] : searches(builder, catalog, kind, ownCode);
   const holdsOut = hasRows && (kind === "study" || kind === "scale");
   return [
     kinds.length > 1
       ? choices("radio", "kind", "What do you want to know?", kinds, [kind])
       : h("h2", {}, "How to search"),
-    kind === "scale" && fields(ladder(builder, command)),
+    fields(sizes),
     fields(method, length, search, top("name")),
     kind === "study" &&
       folded("Weight decay and other hyperparameters", draft, others(builder, command, ownCode)),
@@ -84,12 +90,15 @@ function others(builder, command, ownCode) {
 
 function ladder(builder, command) {
   const { source, "problem.name": problem } = builder.draft;
-  const numbers = Object.entries(command?.vary ?? {})
-    .filter(([, { values }]) => (values ?? []).every(Number.isFinite))
-    .map(([name]) => name);
+  const offered = Object.entries(command?.vary ?? {});
+  const all = (are) =>
+    offered.filter(([, { values, low, high }]) => (values ?? [low, high]).every(are));
+  // A size is mostly a whole number, so those come first.
+  const numbers = [...all(Number.isInteger), ...all(isNumber)].map(([name]) => name);
   const ofTables = source === "data" ? [problem === "mlp" && "hidden", "batch_size"] : [];
   const names = [...numbers, ...ofTables, "steps"].filter(Boolean);
   const over = select("scale.over", [...new Set(names)], builder.draft["scale.over"]);
+  over.dataset.redraws = "";
   builder.provide("scale.over", () => over.value);
   const setting = (path, example) => builder.setting(path, SCHEMAS[path], { example });
   return [

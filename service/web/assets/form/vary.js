@@ -46,8 +46,7 @@ export function varyRows(builder, { offered, about, ownCode }) {
     const current = text(row, "current", allowed?.current == null ? "" : textOf(allowed.current));
     const controls = [field(row ? "And" : "Also tune", control, !row && about)];
     if (name) {
-      const within = allowed && `By default all that is allowed: ${rangeText(allowed)}. `;
-      const help = [within, !allowed?.values && FORMS];
+      const help = allowed ? `By default all that is allowed: ${rangeText(allowed)}` : FORMS;
       controls.push(faultsAt(field(`Values of ${name}`, values, help), name));
       if (ownCode) controls.push(faultsAt(field(`Current ${name}`, current), `${name}.current`));
     }
