@@ -12,10 +12,11 @@ import click
 
 if TYPE_CHECKING:
     from halfstep.service.models import Job
-    from halfstep.studies.report.overview import Overview
+    from halfstep.studies.report.overview import Fact, Overview
     from halfstep.studies.results import Trial
 
 COLOURS = {"good": "green", "bad": "red"}
+NARROWEST_DETAIL = 24
 
 
 def writable_folder(ctx: click.Context, param: click.Parameter, file: Path | None) -> Path | None:
@@ -66,7 +67,7 @@ def _lines(overview: "Overview") -> Iterator[str]:
     for warning in overview.warnings:
         yield click.style(_wrapped(warning) + "\n", fg="red")
     if overview.facts:
-        yield from _columns([[fact.label, fact.value, fact.detail] for fact in overview.facts])
+        yield from _facts(overview.facts)
         yield ""
     for table in overview.tables:
         rows = table.rows[: table.brief_rows]
@@ -75,19 +76,38 @@ def _lines(overview: "Overview") -> Iterator[str]:
             yield f"  and {hidden:,} more"
         yield ""
     if overview.line:
-        yield f"{overview.before_line}: {overview.line}\n"
+        yield f"{overview.before_line}: {_visible(overview.line)}\n"
     yield _wrapped(f"{overview.reason} {overview.advice}".strip())
     for note in overview.notes:
         yield _wrapped(f"Note: {note}", hang="      ")
 
 
+def _facts(facts: "Sequence[Fact]") -> list[str]:
+    """In a terminal that has the room, a long detail wraps within its column."""
+    *lines, ruler = _columns([*([f.label, f.value, f.detail] for f in facts), ["", "", "|"]])
+    hang = " " * ruler.index("|")
+    if not sys.stdout.isatty() or _width() - len(hang) < NARROWEST_DETAIL:
+        return lines
+    return [_wrapped(line, hang) for line in lines]
+
+
 def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    rows = [list(map(_visible, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def _wrapped(text: str, hang: str = "") -> str:
-    width = min(shutil.get_terminal_size().columns, 100)
-    return textwrap.fill(
-        text, width, subsequent_indent=hang, break_long_words=False, break_on_hyphens=False
+    wrapper = textwrap.TextWrapper(
+        _width(), subsequent_indent=hang, break_long_words=False, break_on_hyphens=False
     )
+    return wrapper.fill(_visible(text))
+
+
+def _width() -> int:
+    return min(shutil.get_terminal_size().columns, 100)
+
+
+def _visible(text: str) -> str:
+    """A user's values must not steer the terminal."""
+    return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in text)
