@@ -15,9 +15,8 @@ def space(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) ->
     ranges: dict[str, Any] = {}
     for text in given:
         name, _, rest = (part.strip() for part in text.partition("="))
-        values, at, current = rest.rpartition("@") if "@" in rest else (rest, "", "")
         try:
-            allowed = _range(values) | ({"current": _values(current)[0]} if at else {})
+            allowed = _with_current(rest) if "@" in rest else _range(rest)
         except (ValueError, RecursionError):
             raise click.BadParameter(f"must look like {FORMS}; got {text!r}") from None
         if name in ranges:
@@ -35,6 +34,12 @@ def ladder(ctx: click.Context, param: click.Parameter, given: str | None) -> Any
         return {"over": name.strip(), "sizes": _values(sizes)}
     except (ValueError, RecursionError):
         raise click.BadParameter(f"must look like width=32,64,128; got {given!r}") from None
+
+
+def _with_current(text: str) -> dict[str, Any]:
+    values, _, in_use = text.rpartition("@")
+    [current] = _values(in_use)
+    return _range(values) | {"current": current}
 
 
 def _range(text: str) -> dict[str, Any]:

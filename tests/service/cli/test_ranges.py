@@ -25,7 +25,8 @@ def test_forms(text, expected):
 
 
 @pytest.mark.parametrize(
-    "given", ["a", "a=", "a=1,,2", "a=1:", "a=1:2:lgo", "a=0:10:2", "a=0,5:1", "a=1@", "a=1 a=2"]
+    "given",
+    ["a", "a=", "a=1,,2", "a=1:", "a=1:2:lgo", "a=0:10:2", "a=0,5:1", "a=1@", "a=1@2,3", "a=1 a=2"],
 )
 def test_slips(given):
     with pytest.raises(click.BadParameter, match=r"must look like|twice"):
