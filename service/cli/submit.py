@@ -185,13 +185,18 @@ def _answer(job: "Job", options: dict[str, Any]) -> None:
     else:
         echo_result(job, trials if charted else [])
         if job.spec["problem"]["name"] == "command" and job.runs_on == "local":
-            from halfstep.service.local import job_folder
-
-            click.secho(f"Logs and outputs: {job_folder(job)}", dim=True)
+            _echo_folder(job)
     if options["report"]:
         write_report(options["report"], job, trials)
     if not has_answer(job.result):
         raise click.exceptions.Exit(NO_ANSWER)
+
+
+def _echo_folder(job: "Job") -> None:
+    from halfstep.service.local import job_folder
+
+    if (folder := job_folder(job)).exists():
+        click.secho(f"Logs and outputs: {folder}", dim=True)
 
 
 def _trials(job: "Job", server: str | None) -> "list[Trial]":

@@ -69,3 +69,8 @@ def test_a_server_runs_only_the_sizes_that_it_allows(work, tmp_path, monkeypatch
         [job] = server.client.jobs.list(kind="scale").jobs
         assert server.client.jobs.log(job.id, 0, size=16).startswith("width 16\n")
         assert "(predicted)" in halfstep("jobs", "list", "--server", server.url).stdout
+
+
+def test_a_target_too_far_to_run_anything_names_no_logs(work):
+    ran = halfstep("scale", *LADDER[:3], "99999", "--", *write_script(work, WIDE), "{width}")
+    assert (ran.exit_code, "too far" in ran.stdout, "Logs" in ran.stdout) == (1, True, False)
