@@ -21,14 +21,8 @@ def curves_figure(cliff: Cliff) -> Figure | None:
         return None
     colours = step_size_scale(trial.step_size for trial in trials)
     scores = [scoring.curve(trial) for trial in trials]
-    panels = [
-        (
-            d.plain(scoring.label if scoring.own_series else scoring.name),
-            scores,
-            cliff.start,
-            scoring.maximize,
-        )
-    ]
+    label = d.plain(scoring.label if scoring.own_series else scoring.name)
+    panels = [(label, scores, cliff.start, scoring.maximize)]
     if scoring.own_series and any(trial.curve for trial in trials):
         panels.insert(0, ("training loss", [t.curve for t in trials], cliff.start_loss, False))
     data, axes = [], []

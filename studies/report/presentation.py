@@ -31,9 +31,7 @@ def _figures(result: Result, trials: list[Trial], asked: Json) -> list[Figure]:
     if result.kind == "study":
         return study_figures(asked | result.model_dump(mode="json"), trials)
     if result.kind == "scale":
-        checked = (
-            study_figures(asked | result.checked.model_dump(), trials) if result.checked else []
-        )
+        checked = _figures(result.checked, trials, asked) if result.checked else []
         return [*filter(None, [prediction_figure(result)]), *checked]
     landscape = result.landscape.model_dump() if result.landscape else None
     if result.kind == "run":

@@ -47,7 +47,7 @@ class ScoreAxis(NamedTuple):
         on_paper = {"xref": "paper", "yref": "paper"}
         y0, y, y1 = (0, 0.048, 0.095) if self.maximize else (0.905, 0.952, 1)
         band = {"type": "rect", "x0": 0, "x1": 1, "y0": y0, "y1": y1, "layer": "below", **on_paper}
-        band |= {"fillcolor": d.GRID, "line": {"width": 0}}
+        shade = {"fillcolor": d.GRID, "line": {"width": 0}}
         label = d.label("off the scale", 0.005, "right") | {"y": y, "yanchor": "middle", **on_paper}
         has_room = min(shares, default=0) > LABEL_WIDTH
-        return {"shapes": [band] * bool(shares), "annotations": [label] * has_room}
+        return {"shapes": [band | shade] * bool(shares), "annotations": [label] * has_room}

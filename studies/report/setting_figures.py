@@ -116,11 +116,11 @@ def _figure(
             about = ["<br>".join(_about(tried[k], score)) for k in chosen]
             data.append(d.dots(label, x, y, marker, text=about, hoverinfo="text"))
     beyond = [x for x, each in zip(places, tried, strict=True) if up.height(each.score) is None]
-    share = importances_of(known).get(name)
+    shares = importances_of(known)
+    share = shares.get(name, 0)
     caption = sentences(
         {
-            f"{written(name)} explains about {share or 0:.0%} of the differences.": share
-            is not None,
+            f"{written(name)} explains about {share:.0%} of the differences.": name in shares,
             f"Not tried: {', '.join(map(written, untried))}.": 0 < len(untried) <= FEW_VALUES,
             _how_to_read(tried, up, winner_of(known)): first,
             "The grey row holds those with no score on this scale.": beyond,
@@ -133,13 +133,12 @@ def _figure(
 def _how_to_read(tried: list[Tried], up: ScoreAxis, winner: Setting) -> str:
     stable = [each for each in tried if each.verdict == "stable" and each.score is not None]
     leader = (max if up.maximize else min)(stable, key=lambda each: each.score or 0, default=None)
+    beaten = winner and leader and leader.setting != winner
     pruned = any(each.verdict == "pruned" for each in tried)
     return sentences(
         {
             f"Each mark is one combination of the settings, at its best run; {up.better}.": True,
-            "Those that beat the star on this seed are not confirmed.": winner
-            and leader
-            and leader.setting != winner,
+            "Those that beat the star on this seed are not confirmed.": beaten,
             "Pruned runs were stopped early, and show their score so far.": pruned,
         }
     )

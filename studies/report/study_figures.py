@@ -16,7 +16,7 @@ from halfstep.studies.results import Trial
 
 COLUMNS, ROWS = 200, 60
 """Trials nearer each other than a cell of this grid are drawn as one."""
-FAINT = {"color": d.GREY, "opacity": 0.5}
+FAINT = {"color": d.GREY, "opacity": 0.8}
 AT_EDGE, AT_HALF = d.stroke(d.VERMILION, width=1.5), d.stroke(d.GREY, "dash", 1.5)
 
 
