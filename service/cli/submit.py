@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 AfterJob = Callable[["Job"], None]
 
 _FOR_TRIALS = [
-    click.Option(["--resume/--fresh"], default=None, help="Go on with an interrupted job?"),
+    click.Option(["--resume/--fresh"], default=None, help="Go on from an earlier job's trials?"),
     click.Option(["--cluster"], metavar="ADDRESS", help="Run the trials on this Dask scheduler."),
 ]
 
@@ -121,12 +121,12 @@ def _warn_if_unprotected(spec: "Spec") -> None:
 
 def _job_to_resume(spec: "Spec", resume: bool | None) -> "Job | None":
     """Only the user knows whether the code and data are still the same, so ask."""
-    from halfstep.service.local import interrupted
+    from halfstep.service.earlier import earlier_job
 
     if resume is False:
         return None
     try:
-        job = interrupted(
+        job = earlier_job(
             spec, lambda: click.echo("Making sure that the last run has stopped…", err=True)
         )
     except ConflictError:
@@ -134,12 +134,13 @@ def _job_to_resume(spec: "Spec", resume: bool | None) -> "Job | None":
             raise
         return None
     if job is None and resume:
-        click.echo("No such job was interrupted in this folder. Starting afresh.", err=True)
+        click.echo("No earlier job in this folder can go on. Starting afresh.", err=True)
     if job is None or resume:
         return job
     if not job.progress.trials:
         return None
-    found = f"This job was interrupted before, after {job.progress.trials} trial(s)."
+    ended = "ended" if job.state == "succeeded" else "was interrupted"
+    found = f"This job {ended} before, after {job.progress.trials} trial(s)."
     if sys.stdin.isatty() and sys.stderr.isatty():
         return job if click.confirm(f"{found} Go on with it?", default=True, err=True) else None
     click.echo(f"{found} Starting afresh; pass --resume to go on with it.", err=True)

@@ -40,6 +40,11 @@ class Recorder:
         if any(record.get("origin") != self._origin for record in records):
             self._store.set_aside(self._name)
             return False
+        if records and self._store.attributes(self._name).get("ended_by") == "failures":
+            # Whoever goes on has mended the cause, so the failures that ended it are tried anew.
+            while records and records[-1]["trial"]["verdict"] == "failed":
+                records.pop()
+            self._store.reopen(self._name, len(records))
         for number, record in enumerate(records):
             entry, losses = entry_of(record["state"])
             self._ledger.entries.append(entry)

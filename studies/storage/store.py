@@ -111,12 +111,26 @@ class TrialStore:
     def delete(self, name: str) -> None:
         """Remove a job's studies."""
         studies = sa.select(STUDIES.c.study_id).where(self._named(name))
-        trials = sa.select(TRIALS.c.trial_id).where(TRIALS.c.study_id.in_(studies))
         with self.engine.begin() as connection:
-            for part in rows.TRIAL_PARTS:
-                connection.execute(part.delete().where(part.c.trial_id.in_(trials)))
-            for part in (TRIALS, *rows.STUDY_PARTS, STUDIES):
+            _delete_trials(connection, TRIALS.c.study_id.in_(studies))
+            for part in (*rows.STUDY_PARTS, STUDIES):
                 connection.execute(part.delete().where(part.c.study_id.in_(studies)))
+
+    def attributes(self, study: str) -> dict[str, Any]:
+        """What was last saved as one study's attributes."""
+        part = rows.STUDY_USER
+        query = sa.select(part.c.key, part.c.value_json).where(
+            part.c.study_id == STUDIES.c.study_id, STUDIES.c.study_name == study
+        )
+        with self.engine.connect() as connection:
+            return {row.key: json.loads(row.value_json) for row in connection.execute(query)}
+
+    def reopen(self, study: str, kept: int) -> None:
+        """Remove one study's attributes, and all but its first `kept` trials."""
+        with self.engine.begin() as connection:
+            study_id, part = _study_id(connection, study), rows.STUDY_USER
+            _delete_trials(connection, (TRIALS.c.study_id == study_id) & (TRIALS.c.number >= kept))
+            connection.execute(part.delete().where(part.c.study_id == study_id))
 
     def set_aside(self, name: str) -> None:
         """Keep a study's trials under another name, as `name/earlier-1`, so that it starts anew."""
@@ -201,6 +215,13 @@ def _study_id(connection: sa.Connection, name: str) -> int:
         direction = {"study_id": study_id, "direction": "MINIMIZE", "objective": 0}
         connection.execute(rows.DIRECTIONS.insert(), [direction])
     return int(study_id)
+
+
+def _delete_trials(connection: sa.Connection, which: sa.ColumnElement[bool]) -> None:
+    trials = sa.select(TRIALS.c.trial_id).where(which)
+    for part in rows.TRIAL_PARTS:
+        connection.execute(part.delete().where(part.c.trial_id.in_(trials)))
+    connection.execute(TRIALS.delete().where(which))
 
 
 def _write_trials(connection: sa.Connection, study_id: int, trials: Sequence[FrozenTrial]) -> None:

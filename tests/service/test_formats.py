@@ -21,11 +21,11 @@ from sqlalchemy import text
 from halfstep.optimizers.errors import HalfstepError
 from halfstep.service.core import Service
 from halfstep.service.db.tables import REVISIONS, VERSION_TABLE, jobs, metadata, schedules
+from halfstep.service.earlier import earlier_job
 from halfstep.service.errors import ConflictError
 from halfstep.service.execution.attempt import Heartbeat, run_attempt
 from halfstep.service.home import Home
 from halfstep.service.jobs.records import server_context
-from halfstep.service.local import interrupted
 from halfstep.service.transfer import back_up, copy_to_postgres
 from halfstep.service.web.overviews import job_overview, job_report
 from halfstep.studies.spec import Spec
@@ -113,7 +113,7 @@ def test_the_first_formats_commands_are_masked_and_still_go_on(tmp_path, monkeyp
         quoted = ('"message": null', '"message": "it printed old-secret"')
         change = "UPDATE trial_system_attributes SET value_json = replace(value_json, ?, ?)"
         connection.execute(change, quoted)
-    job = interrupted(Spec.parse(spec))
+    job = earlier_job(Spec.parse(spec))
     with Service(Home(home)) as service:
         first = service.jobs.list().jobs[-1]
         assert first.error == service.jobs.trials(first.id).trials[0].message == "it printed ***"

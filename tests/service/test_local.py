@@ -10,8 +10,9 @@ from samples import QUICK, essence, on_table, without_seed, write_table
 from halfstep.optimizers.errors import InputError
 from halfstep.service.core import Service
 from halfstep.service.db.tables import jobs
+from halfstep.service.earlier import earlier_job
 from halfstep.service.home import Home
-from halfstep.service.local import interrupted, run_here
+from halfstep.service.local import run_here
 from halfstep.studies.spec import Spec
 
 
@@ -30,16 +31,16 @@ def interrupt_after_some_trials(progress):
 def test_an_interrupted_job_goes_on_to_an_unbroken_runs_answer(service, tmp_path, monkeypatch):
     spec = Spec.parse(QUICK)
     whole = run_here(spec)
-    assert interrupted(spec) is None
+    assert earlier_job(spec) is None
     with pytest.raises(KeyboardInterrupt):
         run_here(spec, interrupt_after_some_trials)
-    broken = interrupted(spec)
+    broken = earlier_job(spec)
     assert broken.state == "cancelled"
     assert broken.progress.trials > 0
     assert service.queue.claim_next() is None
     with monkeypatch.context() as elsewhere:
         elsewhere.chdir(tmp_path)
-        assert interrupted(spec) is None
+        assert earlier_job(spec) is None
     assert run_here(spec, resume=broken).id == broken.id
     assert essence(service, broken.id) == essence(service, whole.id)
 
@@ -51,7 +52,7 @@ def test_a_server_fails_a_silent_commands_job_and_never_runs_it(service):
         connection.execute(jobs.update().values(state="running", lease_until=1, result=None))
     assert service.queue.recover([]) == []
     assert "run it again" in service.jobs.get(job.id).error
-    assert interrupted(spec).id == job.id
+    assert earlier_job(spec).id == job.id
 
 
 def test_only_a_job_whose_command_fell_silent_can_go_on(service, monkeypatch):
@@ -61,11 +62,11 @@ def test_only_a_job_whose_command_fell_silent_can_go_on(service, monkeypatch):
     with service.db.write() as connection:
         connection.execute(jobs.update().values(state="running", lease_until=1, result=None))
     service.queue.recover([])
-    assert interrupted(spec).error == "in other words"
+    assert earlier_job(spec).error == "in other words"
     with service.db.write() as connection:
         claim = service.queue.claim(connection, jobs.c.id == job.id)
     service.queue.finish(claim, error="in other words")
-    assert interrupted(spec) is None
+    assert earlier_job(spec) is None
 
 
 def test_a_job_goes_on_after_specs_have_gained_a_field(service, monkeypatch):
@@ -73,8 +74,8 @@ def test_a_job_goes_on_after_specs_have_gained_a_field(service, monkeypatch):
     with monkeypatch.context() as earlier, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         earlier.setattr(Spec, "stored", lambda spec: without_seed(stored(spec)))
         run_here(spec, interrupt_after_some_trials)
-    assert "seed" not in interrupted(spec).spec
-    assert interrupted(Spec.parse({**QUICK, "seed": 1})) is None
+    assert "seed" not in earlier_job(spec).spec
+    assert earlier_job(Spec.parse({**QUICK, "seed": 1})) is None
 
 
 WAITING_SCRIPT = """
