@@ -366,3 +366,16 @@ def test_every_name_is_moved(seed):
     }
     history = search(code, space, runs=15, seed=seed).history
     assert all(len({trial.setting[name] for trial in history}) > 1 for name in space)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("values", [["relu", "tanh", "gelu"], [1, 2, 3]])
+def test_the_smallest_budget_tries_other_values_of_a_list(seed, values):
+    def code(step_size, idle):
+        return train(step_size, noise=0)
+
+    result = search(code, {"idle": values}, runs=9, seed=seed, search={"current": 1e-5})
+    drawn = [trial.setting for trial in result.history if trial.purpose == "explore"]
+    assert drawn[0] != result.details["rate_alone"]["setting"]
+    assert len(drawn) >= 2
+    assert result.runs <= 9.05

@@ -42,7 +42,10 @@ class NearbySampler(samplers.BaseSampler):
         surface, tried = fit(space, others, random), points(space, others)
         best = tried[surface.mean(tried).argmin()]
         # However little an axis seems to promise, nothing is known of it until it has moved.
-        neglected = (np.ptp(tried, axis=0) == 0) & (len(np.unique(tried[:, 1:], axis=0)) > 2)
+        # A range moves with every draw, so with one of those the first few draws are left free.
+        only_lists = len(space.grid) == len(space.axes) - 1
+        due = only_lists or len(np.unique(tried[:, 1:], axis=0)) > 2
+        neglected = (np.ptp(tried, axis=0) == 0) & due
 
         def ranked(candidates: Array) -> Array:
             near = np.exp(-np.mean((candidates - best) ** 2, axis=1) / (2 * REACH**2))

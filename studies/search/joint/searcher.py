@@ -80,8 +80,9 @@ class JointSearcher(Searcher):
         return [Proposal("widen", size, prunable=True)] * (size > ledger.plan.origin)
 
     def _for_the_check(self) -> float:
-        stops_early = (self._joint.length or 0) >= 8
-        return FOR_THE_EDGE[stops_early] + len(self._joint.plan.seeds)
+        plan, stops_early = self._joint.plan, (self._joint.length or 0) >= 8
+        seeded = plan.traits.takes_seed or not all(run.primary for run in self._joint.evidence.runs)
+        return FOR_THE_EDGE[stops_early] + len(plan.seeds) * seeded
 
     def _pruner(self, proposal: Proposal) -> BasePruner:
         if proposal.purpose != "explore":
