@@ -59,8 +59,8 @@ def ranking(result: StudyResult) -> Iterator[TextTable]:
     every = {
         "recommended": "Learning rate",
         "gamma_div": "Diverges at",
-        "loss": "Training loss",
-        "held_out_loss": "Validation loss",
+        "loss": "Final training loss",
+        "held_out_loss": "Final validation loss",
     }
     columns = [key for key in every if any(row.get(key) is not None for row in ranked)]
     rows = [

@@ -29,7 +29,7 @@ def check_reach(scale: Scale) -> None:
     if (times := scale.to / scale.sizes[-1]) > reach * (1 + 1e-9):
         raise NoPrediction(
             "too_far",
-            f"{scale.label(scale.to)} is too far: it is {times:,.1f} times the largest size, and"
+            f"{scale.label(scale.to)} is too far: it is {round(times, 1):,g} times the largest size, and"
             f" these sizes reach {reach:.3g} times. Add a size nearer to it.",
         )
 
@@ -102,7 +102,7 @@ def _reason(scale: Scale, forecast: Forecast) -> str:
 
 
 def _doubts(spec: Spec, scale: Scale, forecast: Forecast) -> Iterator[str]:
-    if forecast.best.at(scale.to).error > UNSURE:
+    if forecast.best.at(scale.to).error > UNSURE and not scale.check:
         yield (
             "The trend is uncertain, so the best step size may well lie outside the range."
             " Add a larger size, or check the prediction."

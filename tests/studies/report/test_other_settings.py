@@ -181,4 +181,4 @@ def test_fits_that_are_far_from_converged_say_so_first_and_bfgs_answers_with_a_s
     slow, exact = in_words(tune(spec)), in_words(tune(spec, optimizer="bfgs"))
     assert (slow.tone, "far from converged" in slow.warnings[0]) == ("open", True)
     assert (exact.tone, exact.headline, exact.warnings) == ("good", "Use l2 = 1e-08", [])
-    assert exact.tables[0].columns == ["l2", "Training loss", "Validation loss"]
+    assert exact.tables[0].columns == ["l2", "Final training loss", "Final validation loss"]
