@@ -31,8 +31,8 @@ def persistent_crashes(verdicts: Mapping[Run, Verdict]) -> list[Run]:
 def ended_early(runs: Sequence[Run]) -> set[Run]:
     """The runs that ended well, but far sooner than their peers, as if they were preempted.
 
-    Code stops itself where its score has turned up, or where it ends as soon a second time. Once it
-    has done that, only a short run that is well behind is in doubt.
+    Code stops itself where its score has clearly turned up. It may have done so where its score has
+    stalled, or some run ended as soon a second time: then only a run well behind is in doubt.
     """
     finished = [run for run in runs if run.finished]
     length = max((run.losses.steps for run in finished), default=0)
@@ -44,5 +44,9 @@ def ended_early(runs: Sequence[Run]) -> set[Run]:
         run
         for run in short - repeated
         if not (run.losses.score and run.losses.score.turned_up)
-        if not repeated or run.progress < best * (1 - WELL_BEHIND)
+        if not (repeated or _stalled(run)) or run.progress < best * (1 - WELL_BEHIND)
     }
+
+
+def _stalled(run: Run) -> bool:
+    return bool((score := run.losses.score) and score.count and score.final > score.lowest)

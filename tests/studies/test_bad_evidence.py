@@ -167,3 +167,21 @@ def test_a_few_noisy_losses_send_no_search_down_to_nothing(seed):
     result = tune(train)
     assert holds(result, 2 / 3, slack=0.05)
     assert min(t.step_size for t in result.history if t.purpose != "baseline") > 1e-6
+
+
+def test_a_run_that_stops_itself_once_its_score_stalls_has_not_failed():
+    def train(step_size):
+        best, waited = math.inf, 0
+        for epoch in range(60):
+            left = (1 - 20 * step_size) ** (2 * epoch)
+            loss, score = 0.1 + left, 0.2 + left + 0.01 * (epoch % 3) + 0.1 * step_size
+            yield {"loss": loss, "val_loss": score}
+            best, waited = (score, 0) if score < best - 0.005 else (best, waited + 1)
+            if waited == 4:
+                return
+
+    result = tune(train, search={"current": 0.002})
+    runs = [trial for trial in result.history if trial.purpose not in ("baseline", "check")]
+    assert min(trial.steps for trial in runs if trial.step_size < 0.1) < 20
+    assert "failed" not in {trial.verdict for trial in runs}
+    assert len({trial.step_size for trial in runs}) == len(runs)
