@@ -33,6 +33,11 @@ from halfstep.studies.search.tasks import Task
 from halfstep.studies.settings.code import Command
 from halfstep.studies.storage.masking import secrets_of
 
+NO_VALIDATION = (
+    "No validation loss was found in what the script prints or logs to files, so runs were ranked"
+    " by the training loss, which may favour overfitting. Print one, as in val_loss=0.25."
+)
+
 
 @dataclass(frozen=True)
 class ScriptOutput(RunOutput):
@@ -178,15 +183,19 @@ class _Trial:
             failure = f"{failure}, after printing: {lines[-1].strip()}"
         losses = self._told(reader.stream.losses(failure))
         shown = "\n  ".join(["Its last lines:", *lines]) if lines else "It printed nothing."
-        notes = tuple(self._notes())
+        notes = tuple(self._notes(losses))
         reading = reader.reading
         if self._watched.in_use:
             reading = reading.replace("loss", "each step's loss from PyTorch", 1)
         return ScriptOutput(losses, shown, silent, notes, sight, reading)
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self, losses: Losses) -> Iterator[str]:
         if not self._watched.in_use:
             yield from self._reader.notes()
+        elif losses.ending == "complete" and not (
+            losses.score or self._task.max_losses or self._command.metric
+        ):
+            yield NO_VALIDATION
         if not (self._command.in_place or landlock.available()):
             yield UNPROTECTED
 

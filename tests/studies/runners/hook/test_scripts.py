@@ -57,6 +57,7 @@ def test_a_script_is_tuned_as_it_is_also_in_parallel(project):
     assert result.score.at_recommended == pytest.approx(5 * 0.92**80 + 1)
     assert words_on_current(result).startswith("change 0.001 to 0.008: val")
     assert progress[-1].outlook.startswith("Reading each step's loss from PyTorch, and val")
+    assert not any("No validation loss" in note for note in result.notes)
 
 
 def test_a_rate_that_is_written_nowhere_is_multiplied(project):
@@ -66,6 +67,7 @@ def test_a_rate_that_is_written_nowhere_is_multiplied(project):
     assert words_on_current(result).startswith(
         "multiply the learning rate by 8, and scale any floor"
     )
+    assert any("No validation loss" in note for note in result.notes)
 
 
 def test_a_script_that_reads_the_variable_is_never_scaled(project):
