@@ -1,6 +1,7 @@
 """What `--vary` and `--over` take: a name, and its values."""
 
 import json
+import re
 from typing import Any
 
 import click
@@ -8,6 +9,7 @@ import click
 from halfstep.studies.settings.notation import is_number, value_of
 
 FORMS = "wd=1e-4:1:log, dropout=0:0.5 or warmup=0,100,500"
+_MISTYPED = re.compile(r"{0},{0}, ?log|{0}(\.\.|(?<![eE])-){0}".format(r"\s*[\d.]+([eE]-?\d+)?"))
 
 
 def space(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
@@ -44,11 +46,21 @@ def _with_current(text: str) -> dict[str, Any]:
 
 def _range(text: str) -> dict[str, Any]:
     if ":" not in text or not any(is_number(value_of(part)) for part in text.split(":")):
-        return {"values": _values(text)}
-    low, high, *scale = (value_of(part.strip()) for part in text.split(":"))
+        values = _values(text)
+        if _MISTYPED.fullmatch(text):
+            raise ValueError(text)
+        return {"values": values}
+    low, high, *scale = (_end(part.strip()) for part in text.split(":"))
     if not (is_number(low) and is_number(high) and scale in ([], ["log"])):
         raise ValueError(text)
     return {"low": low, "high": high, "log": bool(scale)}
+
+
+def _end(text: str) -> Any:
+    """1e3 is as whole a number as 1000."""
+    value = value_of(text)
+    whole = isinstance(value, float) and "." not in text and value.is_integer()
+    return int(value) if whole else value
 
 
 def _values(text: str) -> list[Any]:

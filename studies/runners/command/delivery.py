@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -110,6 +111,10 @@ def _key(name: str, rate: Edit | None, command: Command, workspace: Workspace) -
             f"cannot vary {name}" if ":" in name else f"{unused}, or name a key of the edited file"
         )
         raise InputError(f"{lead}: {error.faults[0].message}") from None
+    override = re.compile(r"(--{0}$|[+-]*{0}=)".format(re.escape(key.key)))
+    if any(map(override.match, command.argv)):
+        rule = f"the command sets {key.key} itself, which overrides the file: take that out"
+        raise InputError(rule, "problem.argv")
     if key == rate:
         raise InputError(f"{name} is the rate, which is searched anyway", "problem.edit")
     return key

@@ -35,7 +35,10 @@ def check_placeholders(command: Command, names: Collection[str]) -> None:
         if not told and name in RATES:
             fault = f"the command never uses the step size: write {{step_size}} for {{{name}}}"
         elif names:
-            fault = f"{{{name}}} has no range: {remedy}. To pass it as text, write {{{{{name}}}}}"
+            fault = (
+                f"{{{name}}} has no range; only {', '.join(names)} can vary. Mend the name, or give"
+                f" it a range too. To pass it as text, write {{{{{name}}}}}"
+            )
         elif not told:
             fault = f"{{{name}}} has no range: {remedy}; or write {{step_size}}, if it is the rate"
         elif _plain(found["option"] or before) == _plain(name):

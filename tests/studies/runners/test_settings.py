@@ -122,6 +122,13 @@ class TestCommand:
             with pytest.raises(InputError, match=message):
                 runner_of(spec, project.context)
 
+    @pytest.mark.parametrize("words", [["optim.wd=0.1"], ["++optim.wd=0"], ["--optim.wd", "0.1"]])
+    def test_a_key_that_the_command_overrides_is_refused(self, project, words):
+        (project.path / "a.yaml").write_text("optim: {wd: 1e-4}")
+        spec = project.spec(more=words, spec=varying({"a.yaml:optim.wd": [0.5]}))
+        with pytest.raises(InputError, match=r"sets optim\.wd itself"):
+            runner_of(spec, project.context)
+
     def test_the_answers_line_runs_as_it_stands(self, project):
         more = ["{text}", "--api-key", "hunter2222"]
         spec = project.spec(ECHO.replace("(3)", "()"), more=more, spec=varying({"text": ["a 'b'"]}))
