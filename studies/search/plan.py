@@ -101,7 +101,8 @@ class Plan:
     @cached_property
     def current(self) -> float | None:
         """The step size in use. One that the runner saw is dropped if the bounds exclude it."""
-        seen = None if self.outline and not self.traits.sees_current else self.traits.current
+        aimed = self.outline and self.search.start
+        seen = None if aimed and not self.traits.sees_current else self.traits.current
         return self.search.current or (seen if seen and self.bounded([seen]) == [seen] else None)
 
     @cached_property

@@ -112,9 +112,10 @@ def test_sizes_that_disagree_give_no_prediction(best):
 
 
 @pytest.mark.parametrize("ladder", [{"to": 10_000}, {"sizes": [120, 124, 128]}])
-def test_a_target_that_is_too_far_costs_no_run(ladder):
+@pytest.mark.parametrize("check", [False, True])
+def test_a_target_that_is_too_far_costs_no_run(ladder, check):
     calls = []
-    result = predict(valley(power(-1), calls=calls), **ladder)
+    result = predict(valley(power(-1), calls=calls), check=check, **ladder)
     assert (result.outcome, result.predicted, calls) == ("too_far", None, [])
 
 
@@ -214,8 +215,15 @@ def test_one_budget_covers_all_sizes(max_runs):
     assert result.predicted if max_runs == 12 else result.outcome in ("predicted", "budget")
 
 
+@pytest.mark.parametrize("best", [1e-5, 0.01, 0.3])
+@pytest.mark.parametrize("max_runs", [9, 11, 13])
+def test_it_gives_up_only_once_the_budget_is_spent(best, max_runs):
+    result = predict(valley(power(-0.5, best)), search={"max_runs": max_runs})
+    assert result.predicted or result.runs > max_runs - 1
+
+
 def test_a_study_that_the_budget_cut_off_predicts_nothing():
-    result = predict(valley(power(0, 30.0)), search={"max_runs": 9})
+    result = predict(valley(power(0, 3e6)), search={"max_runs": 9})
     assert (result.outcome, result.predicted, result.complete) == ("budget", None, False)
     assert "width = 32" in result.reason
 

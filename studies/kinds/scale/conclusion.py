@@ -29,8 +29,9 @@ def check_reach(scale: Scale) -> None:
     if (times := scale.to / scale.sizes[-1]) > reach * (1 + 1e-9):
         raise NoPrediction(
             "too_far",
-            f"{scale.label(scale.to)} is too far: it is {round(times, 1):,g} times the largest size, and"
-            f" these sizes reach {reach:.3g} times. Add a size nearer to it.",
+            f"{scale.label(scale.to)} is too far: it is {round(times, 1):,g} times the largest"
+            f" size, and these sizes reach {reach:.3g} times, so nothing was run. Add a size"
+            " nearer to it.",
         )
 
 

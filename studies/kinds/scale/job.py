@@ -42,7 +42,7 @@ class _Job:
             self._found |= {"outcome": refusal.outcome, "reason": refusal.reason}
         notes = [*self._context.notes, *self._found.pop("notes", [])]
         complete = self._found["outcome"] not in ("unanswered", "budget")
-        if complete and self._scale.check:
+        if complete and self._scale.check and self._sizes:
             notes += self._check()
             complete = bool(self._checked and self._checked.complete)
         studies = [*self._sizes, *filter(None, [self._checked])]
@@ -65,7 +65,7 @@ class _Job:
         for size in self._scale.sizes:
             # The edges at the two ends are those that say how it moves.
             outline = WITH_EDGE if size == self._scale.sizes[-1] else FEWEST_RUNS
-            search = self._aimed(self._aim(size), outline) if self._sizes else self._search
+            search = self._aimed(self._aim(size), outline) if self._sizes else self._first()
             self._sizes.append(self._study(size, search))
             self._require_answer(self._sizes[-1])
             refuse_if_ignored(self._scale, self._sizes)
@@ -93,11 +93,10 @@ class _Job:
 
     def _check(self) -> list[str]:
         """Search at the target, and say what the user should know of how that went."""
-        predicted, search = self._found.get("predicted"), self._search
-        if start := predicted or (self._sizes and self._sizes[-1].recommended):
-            search = self._aimed(start)
+        start = self._found.get("predicted") or self._sizes[-1].recommended
+        assert start is not None
         try:
-            self._checked = self._study(self._scale.to, search)
+            self._checked = self._study(self._scale.to, self._aimed(start))
         except NoPrediction as refusal:
             return [f"The check was not made. {refusal.reason}"]
         return []
@@ -111,11 +110,19 @@ class _Job:
         expected = Forecast(self._sizes).point(size).step_size
         return math.ldexp(last, round(math.log2(expected / last)))
 
+    def _first(self) -> Search:
+        """Once it has its answer, it leaves enough of a budget for the later studies."""
+        if not (budget := self._search.max_runs):
+            return self._search
+        return self._outlined(max(budget - WITH_EDGE * (len(self._scale.tuned) - 1), FEWEST_RUNS))
+
     def _aimed(self, start: float, outline: float | None = None) -> Search:
         """The step size in use is compared with the answer only at the target."""
         low, high = self._search.bounds
-        changes: dict[str, Any] = {"start": min(max(start, low), high)}
-        changes |= {"current": None} if outline else {}
+        changes = {"current": None} if outline else {}
+        return self._outlined(outline, start=min(max(start, low), high), **changes)
+
+    def _outlined(self, outline: float | None, **changes: Any) -> Search:
         if self._search.name != "edge" or not self._search.refine:
             return self._search.model_copy(update=changes)
         return Aimed(**dict(self._search) | changes, outline=outline)
@@ -124,10 +131,6 @@ class _Job:
         ladder, label = self._scale, self._scale.label(size)
         if self._context.budget.spent(search):
             raise NoPrediction("budget", f"The budget was spent before the study at {label}.")
-        if search.max_runs:  # It leaves enough for the later studies.
-            later = sum(other > size for other in ladder.tuned)
-            own = max(search.max_runs - WITH_EDGE * later, self._context.budget.runs + FEWEST_RUNS)
-            search = search.model_copy(update={"max_runs": min(own, search.max_runs)})
         context = self._context if size == ladder.to else _without_answers(self._context)
         part = context.part(f"{ladder.over}={size}", ladder.tuned.index(size), len(ladder.tuned))
         try:

@@ -53,9 +53,10 @@ def refuse_if_ignored(ladder: Scale, studies: Sequence[SizeStudy]) -> None:
     # One number alone, such as an accuracy, may be the same by chance.
     if ours == theirs and len({value for _, value in ours}) > 1:
         raise InputError(
-            f"the code never uses {ladder.over}: its losses are exactly the same at"
-            f" {studies[-2].size} and at {studies[-1].size}. Check that the value reaches the"
-            " training, and that nothing limits it or sets it again",
+            f"the code never uses {ladder.over}, or stops before it matters: its losses are exactly"
+            f" the same at {studies[-2].size} and at {studies[-1].size}. Check that the value"
+            " reaches the training. If early stopping ends the runs, a longer limit changes"
+            f" nothing, and the step size stays {studies[-1].recommended:.3g}",
             "scale.over",
         )
 
