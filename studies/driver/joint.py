@@ -30,12 +30,12 @@ FEWEST_ROUNDS = 6
 SETTINGS_TO_A_RUN = 2
 """Runs that end at once cost no steps, but still a launch, so their number has a limit too."""
 GIVE_VALIDATION = (
-    "Have the code give a validation loss, named val_loss. If its loss is one already, set the"
-    " metric to loss (--metric loss)"
+    "Have the code give or print a validation loss, named val_loss. If its loss is one already,"
+    " set the metric to loss (--metric loss)"
 )
 BEGAN = (
-    "The search began at {}, for want of a value in use within the range. The gain, and the"
-    " current step size, were measured from there."
+    "The search began at {}, for want of a value in use that is in the range and trains. The gain,"
+    " and the current step size, were measured from there."
 )
 
 
@@ -78,8 +78,7 @@ class JointStudy(Study):
         search = spec.search.model_copy(update={"max_runs": self._runs})
         spec = spec.model_copy(update={"search": search})
         start = self._space.nearest(in_use) | given
-        if chosen := {name: value for name, value in start.items() if in_use.get(name) != value}:
-            context.note(BEGAN.format(listed(chosen)))
+        self._in_use = in_use
         super().__init__(spec, traits, context, source, start)
 
     def _new_ledger(self, plan: Plan) -> JointLedger:
@@ -113,7 +112,10 @@ class JointStudy(Study):
     def _answer(self) -> StudyResult:
         result = joint_answer(self._ledger, self.context.name, out_of_budget=self._out_of_budget)
         space = self._settings.model_dump(mode="json", include={"space"})
-        return result.model_copy(update={"details": result.details | space})
+        base = self._ledger.base.plan.setting
+        chosen = {name: value for name, value in base.items() if self._in_use.get(name) != value}
+        notes = result.notes + [BEGAN.format(listed(chosen))] * bool(chosen)
+        return result.model_copy(update={"details": result.details | space, "notes": notes})
 
     def _usual_runs(self) -> float:
         return self._runs

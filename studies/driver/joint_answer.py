@@ -4,11 +4,13 @@ import statistics
 from collections.abc import Iterator
 from typing import Any
 
+from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.driver.answer import answer, current_run
 from halfstep.studies.results import StudyResult
 from halfstep.studies.search.joint.finalists import beats, finalists, gains, is_checked
 from halfstep.studies.search.joint.ledger import JointLedger, SettingLedger
 from halfstep.studies.search.joint.standing import Standing
+from halfstep.studies.search.space import key
 from halfstep.studies.search.tasks import Setting
 
 BY_TRAINING_LOSS = (
@@ -19,6 +21,10 @@ UNCHECKED = (
     "Another setting scored better, but the search ended before its edge had been measured, so it"
     " is not recommended."
 )
+NO_EFFECT = (
+    "At {}, the losses were exactly those of the setting to begin with. Check that the value"
+    " reaches the training, and that nothing sets it again."
+)
 NO_GAIN = "On a further seed it did no better than the step size alone: its lead may be chance."
 
 
@@ -26,7 +32,7 @@ def joint_answer(ledger: JointLedger, name: str, *, out_of_budget: bool) -> Stud
     """The result of the trials in `ledger`."""
     base = ledger.base
     leader = next(finalists(ledger)) if ledger.explored else base
-    better = not leader.is_base and beats(leader, ledger.opening)
+    better = not leader.is_base and beats(leader, base)
     winner = leader if better and is_checked(leader) else base
     no_room = bool(base.evidence.choice and not ledger.explored)
     result = answer(winner, name, out_of_budget=out_of_budget or no_room)
@@ -54,13 +60,15 @@ def _why(ledger: JointLedger, winner: SettingLedger) -> str:
     count = len(ledger.settings)
     if not ledger.explored:
         return "No other setting was tried."
+    if ledger.others_all_failed:
+        return "The code failed at every other setting, so only the step size was tuned."
     if winner.is_base:
         return f"Of {count} settings, none was shown to do better than the one to begin with."
     return f"Of {count} settings, this one did best."
 
 
 def _details(ledger: JointLedger, winner: SettingLedger) -> dict[str, Any]:
-    alone = winner if winner.is_base else ledger.opening
+    alone = ledger.base
     choice, found = alone.evidence.choice, gains(winner, alone)
     assert choice is not None
     series = alone.evidence.series(choice)
@@ -78,22 +86,42 @@ def _details(ledger: JointLedger, winner: SettingLedger) -> dict[str, Any]:
         # The study's own seed chose the winner, and so flatters it.
         "gain": statistics.fmean(found[1:] or found),
     }
-    if len(ledger.settings) > len(winner.plan.setting) + 1:
+    ran = {key(entry.task.setting) for entry, losses in ledger.ended if losses.ending != "failed"}
+    if len(ran) > len(winner.plan.setting) + 1:
         details["importances"] = Standing(ledger).importances()
     return details
 
 
 def _notes(ledger: JointLedger, winner: SettingLedger) -> Iterator[str]:
-    others = [entry for entry in ledger.entries if entry.task.setting != winner.plan.setting]
+    own = key(winner.plan.setting)
+    others = [entry for entry in ledger.entries if key(entry.task.setting) != own]
     if failed := [entry for entry in others if ledger.verdict(entry) == "failed"]:
         first = ledger.trial(failed[0], "")
         cause = f"At {listed(first.setting)}: {first.message}"
         yield f"{len(failed)} trial(s) of other settings failed. {cause}"
+    if ignored := _without_effect(ledger):
+        yield NO_EFFECT.format(listed(ignored))
     choice = winner.evidence.choice
     if choice is None or winner.is_base:
         return
     series = winner.evidence.series(choice)
     if series and series is choice.losses and not (series.held_out or series.maximized):
         yield BY_TRAINING_LOSS
-    if (further := gains(winner, ledger.opening)[1:]) and sum(further) <= 0:
+    if (further := gains(winner, ledger.base)[1:]) and sum(further) <= 0:
         yield NO_GAIN
+
+
+def _without_effect(ledger: JointLedger) -> Setting:
+    """What differs in a run that is the very same as the base's at that step size."""
+    base = ledger.base
+    known = {(entry.task.step_size, _course(losses)) for entry, losses in base.whole}
+    for entry, losses in ledger.whole:
+        if (entry.task.step_size, _course(losses)) in known and losses.count > 1:
+            setting = entry.task.setting.items()
+            if changed := {k: value for k, value in setting if value != base.plan.setting[k]}:
+                return changed
+    return {}
+
+
+def _course(losses: Losses) -> object:
+    return losses.curve, losses.score and losses.score.curve

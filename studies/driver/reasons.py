@@ -39,7 +39,7 @@ def why(evidence: Evidence, choice: Run, half: Run | None) -> str:
     )
     opening = f"Training {CAUSES[cause]} at γ = {edge:.4g}{stopped}."
     if choice is half:
-        return f"{opening} Half of that, {ours}, was run, and no smaller step size did better."
+        return f"{opening} Half of that, {ours}, was run, and did best of those tried."
     if half is None:
         return f"{opening} Half of that has no finished run; {ours} did best of those below it."
     held = f"{opening} Half of that, {half.step_size:.4g},"
@@ -132,4 +132,8 @@ def _of_choice(ledger: Ledger, choice: Run, ended_by: EndedBy | None) -> Iterato
     if ended_by or not ledger.plan.search.refine or distinct:
         yield "The recommended step size has not been confirmed on further seeds."
     else:
-        yield "The code gives the same run on any seed, so further seeds could confirm nothing."
+        yield (
+            "The code gives the same run on any seed that halfstep offers, so the answer rests on"
+            " one seed, and may owe something to luck. To check it, seed the code with {seed}, or"
+            " give a function a seed argument."
+        )

@@ -379,3 +379,46 @@ def test_the_smallest_budget_tries_other_values_of_a_list(seed, values):
     assert drawn[0] != result.details["rate_alone"]["setting"]
     assert len(drawn) >= 2
     assert result.runs <= 9.05
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_better_step_size_is_not_credited_to_a_setting_that_does_nothing(seed):
+    def code(step_size, idle=0.5):
+        return train(step_size, noise=0)
+
+    result = search(code, {"idle": SPACE["idle"]}, 12, seed=seed, search={"current": 1e-5})
+    assert result.details["setting"] == {"idle": 0.5}
+    assert result.details["gain"] == 0
+
+
+def test_a_setting_that_never_reaches_the_training_is_named():
+    def code(step_size, idle="a"):
+        return train(step_size, noise=0)
+
+    result = search(code, {"idle": ["a", "b"]}, sampler="grid")
+    assert any("At idle = b, the losses were exactly" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_winner_beat_every_run_of_the_base_on_the_studys_seed(seed):
+    def noisy(step_size, seed=0, idle=0.5):
+        return train(step_size, seed, idle=idle, noise=0.05)
+
+    result = search(noisy, {"idle": SPACE["idle"]}, 14, seed=3 * seed)
+    runs = [t for t in result.history if t.verdict == "stable" and t.seed == 3 * seed]
+    alone = [t for t in runs if t.setting == {"idle": 0.5} and t.purpose != "baseline"]
+    best = min(
+        t.score for t in alone if t.step_size <= result.details["rate_alone"]["gamma_div"] / 2
+    )
+    assert result.score.at_recommended <= best == result.details["rate_alone"]["score"]
+
+
+def test_code_that_fails_at_every_other_setting_is_not_launched_on_and_on():
+    def code(step_size, width=0):
+        return train(step_size, idle=range(width))
+
+    result = search(code, {"width": {"low": 0.0, "high": 1e3, "current": 0}})
+    assert result.reason.startswith("The code failed at every other setting")
+    assert sum(trial.verdict == "failed" for trial in result.history) <= 8
+    assert "importances" not in result.details
+    assert result.recommended

@@ -11,30 +11,32 @@ CHOSEN = 0.5
 
 
 def finalists(ledger: JointLedger) -> Iterator[SettingLedger]:
-    """The setting that leads and then, if it proves no better on further seeds, the base."""
+    """The setting that leads and then, if it proves no better, the base."""
     leader = Standing(ledger).leader
     if leader and not (own := ledger.at(leader.setting)).is_base:
         yield (own := own.around(leader.step_size))
-        if beats(own, ledger.opening):
+        if beats(own, ledger.base):
             return
     yield ledger.base
 
 
-def beats(ledger: SettingLedger, opening: SettingLedger) -> bool:
-    """Whether its choice scores better than the best step size alone."""
-    found = gains(ledger, opening)
-    return bool(found) and CHOSEN * found[0] + sum(found[1:]) > 0
+def beats(ledger: SettingLedger, base: SettingLedger) -> bool:
+    """Whether its choice scores better than the base's, and keeps a lead on further seeds."""
+    found = gains(ledger, base)
+    return bool(found) and found[0] > 0 and CHOSEN * found[0] + sum(found[1:]) > 0
 
 
-def gains(ledger: SettingLedger, opening: SettingLedger) -> list[float]:
+def gains(ledger: SettingLedger, base: SettingLedger) -> list[float]:
     """By how much it does so: on the study's seed, and then on the further ones that both ran."""
 
-    def scores(of: SettingLedger) -> list[float]:
-        choice = of.evidence.choice
-        runs = [choice, *of.evidence.seeds(choice.step_size)] if choice else []
-        return [opening.evidence.score(run) for run in runs if run.finished]
+    def scores(of: SettingLedger) -> list[float | None]:
+        evidence, choice = of.evidence, of.evidence.choice
+        runs = [choice, *evidence.seeds(choice.step_size)] if choice else []
+        held = (run if evidence.judged[run].verdict == "stable" else None for run in runs)
+        return [run and base.evidence.score(run) for run in held]
 
-    return [alone - own for own, alone in zip(scores(ledger), scores(opening), strict=False)]
+    pairs = zip(scores(ledger), scores(base), strict=False)
+    return [alone - own for own, alone in pairs if own is not None and alone is not None]
 
 
 def is_checked(ledger: SettingLedger) -> bool:

@@ -46,6 +46,12 @@ class JointLedger(Ledger):
         return {key(entry.task.setting) for entry in self.entries}
 
     @property
+    def others_all_failed(self) -> bool:
+        """Whether the code has crashed at each of the other settings that were tried."""
+        endings = {one.ending for e, one in self.ended if not self.at(e.task.setting).is_base}
+        return endings == {"failed"}
+
+    @property
     def opening(self) -> "SettingLedger":
         """The base as the search of the step size alone left it."""
         return self.before(min(self.explored, default=None)).base
@@ -96,11 +102,12 @@ class SettingLedger(Ledger):
 
     @property
     def is_base(self) -> bool:
-        return self.plan.setting == self._joint.base.plan.setting
+        return key(self.plan.setting) == key(self._joint.base.plan.setting)
 
     @cached_property
     def ended(self) -> list[tuple[Entry, Losses]]:
-        return [pair for pair in self._joint.ended if pair[0].task.setting == self.plan.setting]
+        own = key(self.plan.setting)
+        return [pair for pair in self._joint.ended if key(pair[0].task.setting) == own]
 
     @property
     def baseline(self) -> Baseline | None:

@@ -9,7 +9,7 @@ from optuna.samplers import BaseSampler
 
 from halfstep.studies.search import edge
 from halfstep.studies.search.joint.explorer import Explorer
-from halfstep.studies.search.joint.finalists import finalists
+from halfstep.studies.search.joint.finalists import beats, finalists
 from halfstep.studies.search.joint.ledger import JointLedger, SettingLedger
 from halfstep.studies.search.joint.pruner import BehindPruner
 from halfstep.studies.search.joint.standing import Standing
@@ -45,7 +45,8 @@ class JointSearcher(Searcher):
             return _of(ledger.base, [Proposal("check", first.step_size, max_losses=1)])
         # Once the check has begun, only a larger budget is worth another winner.
         spare -= 2 * bool(ledger.explored and runs[-1].purpose != "explore")
-        count = math.floor(min(spare, self._most - len(ledger.explored), plan.width))
+        most = min(self._most, 2 * PATIENCE) if ledger.others_all_failed else self._most
+        count = math.floor(min(spare, most - len(ledger.explored), plan.width))
         return (self._explorer.propose(count) if count > 0 else []) or self._check(room)
 
     def _opening(self, spare: float) -> list[Proposal]:
@@ -59,14 +60,25 @@ class JointSearcher(Searcher):
         if base.evidence.choice and proposals and not proposals[0].probes:
             enough = _only_narrows(base, proposals) or self._joint.runs > spare
             proposals = edge.confirm(base) if enough else proposals
-        return _of(base, proposals)
+        # Further seeds wait for the end, when the base's best step size may be another.
+        return _of(base, [each for each in proposals if each.purpose != "confirm"])
 
     def _check(self, room: float) -> list[Proposal]:
-        """Find the finalist's edge and confirm it. What room is left narrows the bracket."""
+        """Find the finalist's edge, and set it against the base. Room left narrows the bracket."""
+        base = self._joint.base
         for ledger in finalists(self._joint):
             wanted = of_crashes(ledger) or self._at_the_edge(ledger) or edge.checking_round(ledger)
-            if needed := edge.confirm(ledger) if _only_narrows(ledger, wanted) else wanted:
-                return _of(ledger, needed)
+            if wanted != edge.confirm(ledger) and wanted and not _only_narrows(ledger, wanted):
+                hurried = room < 2 + self._for_seeds() and wanted[0].purpose == "narrow"
+                return _of(ledger, (hurried and _at_twice_its_choice(ledger)) or wanted)
+            if not ledger.is_base:
+                if room >= 1 + self._for_seeds() and (rival := _at_its_step_size(base, ledger)):
+                    return _of(base, rival)
+                if not beats(ledger, base):
+                    continue
+            for each in (ledger, base):
+                if seeds := edge.confirm(each):
+                    return _of(each, seeds)
         return _of(ledger, wanted[: math.floor(room)])
 
     def _at_the_edge(self, ledger: SettingLedger) -> list[Proposal]:
@@ -80,9 +92,14 @@ class JointSearcher(Searcher):
         return [Proposal("widen", size, prunable=True)] * (size > ledger.plan.origin)
 
     def _for_the_check(self) -> float:
-        plan, stops_early = self._joint.plan, (self._joint.length or 0) >= 8
-        seeded = plan.traits.takes_seed or not all(run.primary for run in self._joint.evidence.runs)
-        return FOR_THE_EDGE[stops_early] + len(plan.seeds) * seeded
+        return FOR_THE_EDGE[(self._joint.length or 0) >= 8] + self._for_seeds()
+
+    def _for_seeds(self) -> int:
+        """The runs of a finalist and the base on further seeds, unless the code ignores those."""
+        base = self._joint.base
+        wanted = any(proposal.purpose == "confirm" for proposal in edge.confirm(base))
+        made = not all(run.primary for run in base.evidence.runs)
+        return 2 * len(base.plan.seeds) * (wanted or made)
 
     def _pruner(self, proposal: Proposal) -> BasePruner:
         if proposal.purpose != "explore":
@@ -96,6 +113,22 @@ def _only_narrows(ledger: SettingLedger, proposals: list[Proposal]) -> bool:
     if not (choice and proposals and proposals[0].purpose in ("narrow", "half")):
         return False
     return choice is evidence.leader and (evidence.largest_stable or 0) >= 2 * choice.step_size
+
+
+def _at_twice_its_choice(ledger: SettingLedger) -> list[Proposal]:
+    """The one run that can show the choice to lie at most at half of the edge."""
+    choice, runs = ledger.evidence.choice, ledger.evidence.runs
+    untried = choice and all(run.step_size != 2 * choice.step_size for run in runs)
+    return [Proposal("narrow", 2 * choice.step_size, prunable=True)] if choice and untried else []
+
+
+def _at_its_step_size(base: SettingLedger, finalist: SettingLedger) -> list[Proposal]:
+    """The base at the finalist's step size, which may be all that the finalist's lead is from."""
+    choice, evidence = finalist.evidence.choice, base.evidence
+    if not choice or choice.step_size > (evidence.gamma_div or math.inf) / 2:
+        return []
+    tried = any(run.step_size == choice.step_size for run in evidence.runs)
+    return [] if tried else [Proposal("below", choice.step_size, prunable=True)]
 
 
 def _of(ledger: SettingLedger, proposals: list[Proposal]) -> list[Proposal]:

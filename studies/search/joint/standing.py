@@ -74,9 +74,10 @@ class Standing:
         """The best sound run, by its neighbours' scores as well as its own, which may be luck."""
         means = self._surface.mean(sampler.points(self.space, self._trials))
         ranked = (self.tried[index] for index in means.argsort(kind="stable"))
-        return next(
-            (one.entry.task for one in ranked if one.sound and one.run.clear and one.series), None
-        )
+        base = self._ledger.evidence
+        to_match = base.score(base.choice) if base.choice else math.inf
+        sound = (one for one in ranked if one.sound and one.run.clear)
+        return next((one.entry.task for one in sound if base.score(one.run) <= to_match), None)
 
     def importances(self) -> dict[str, float]:
         anywhere = np.random.default_rng(0).uniform(size=(SAMPLES, len(self.space.axes)))
