@@ -70,6 +70,16 @@ def test_an_edge_that_closes_in_holds_the_prediction_down():
     assert "half the predicted edge" in result.reason
 
 
+@pytest.mark.parametrize("to", [512, 1024])
+@pytest.mark.parametrize("floor", [30, 45, 60])
+def test_an_edge_whose_fall_steepens_is_not_crossed(floor, to):
+    def edge(size):
+        return 1 / math.hypot(floor, size / 2)
+
+    result = predict(valley(power(0, 0.007), edge), to=to)
+    assert edge(to) / 8 < result.predicted < 0.75 * edge(to)
+
+
 def test_flanks_that_move_give_warning_while_the_best_run_stands_still():
     places = [-2.0, 0.0, 2.0]
     valleys = [Valley(places, [left, 0, right]) for left, right in ((1, 1), (0.7, 2), (0.4, 4))]

@@ -1,6 +1,5 @@
 """Whether the studies bear a prediction, and the words that say why."""
 
-import math
 from collections.abc import Callable, Iterator
 from decimal import ROUND_FLOOR, Context
 from typing import Any
@@ -97,8 +96,8 @@ def _reason(scale: Scale, forecast: Forecast) -> str:
         way = "rises" if slope > 0 else "falls"
         trend = f"{span} the best step size {way} as {scale.over} to the power {slope:.2f}."
         trend += " Such a rise tends to level off, so only part of it is carried on." * (slope > 0)
-    if forecast.best.at(scale.to).place > math.log2((forecast.edge(scale.to) or math.inf) / 2):
-        return f"{trend} The prediction is held under half the predicted edge."
+    if forecast.best.at(scale.to).place > forecast.ceiling(scale.to):
+        return f"{trend} The prediction is held under half the predicted edge, with a margin."
     return f"{trend} The prediction leans low, since too high costs more than too low."
 
 

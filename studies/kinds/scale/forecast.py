@@ -14,6 +14,8 @@ WIDEST = math.log2(7.25)
 """The range's width in octaves. Rounding its ends leaves it within a factor 8."""
 ABOVE, LEAST_BELOW = 1.8, 0.5
 """Octaves that the range reaches above the prediction at most, and below it at least."""
+FALLEN = 0.4
+"""Octaves by which the edge must have come down across the sizes to count as falling."""
 
 
 class Forecast:
@@ -23,19 +25,34 @@ class Forecast:
         self.studies, self.sizes = studies, [study.size for study in studies]
         self.bottoms = bottoms([valley_of(study) for study in studies])
         self.best = Trend(self.sizes, self.bottoms)
-        self._edge = _edge_trend(studies, self.bottoms)
+        edges = _edges(studies, self.bottoms)
+        self._edge = Trend(list(edges), list(edges.values())) if edges else None
+        self._edges = [edge.place for edge in edges.values()]
 
     def edge(self, size: float) -> float | None:
         """Where training should diverge, if it did at any size."""
         return 2 ** self._edge.at(size).place if self._edge else None
 
+    def ceiling(self, size: float) -> float:
+        """The highest place that is safe: half of the edge, as low as that may well lie.
+
+        The loss's curvature has a part that grows with the size, and comes to outweigh the rest. So
+        an edge that has begun to fall may go on to fall in proportion to the size.
+        """
+        if not self._edge:
+            return math.inf
+        edge, beyond = self._edge.cautious(size), math.log2(size / self.sizes[-1])
+        if beyond > 0 and self._edges[0] - self._edges[-1] > FALLEN:
+            edge = min(edge, self._edge.at(self.sizes[-1]).place - beyond)
+        return edge - 1
+
     def point(self, size: float) -> TrendPoint:
         """The step size to use at `size`, and the range in which a best one should lie."""
-        (place, error), chosen = self.best.at(size), self.best.cautious(size)
+        place, error = self.best.at(size)
+        chosen = min(self.best.cautious(size), self.ceiling(size))
         low, high = place - BAND * error, place + BAND * error
         if self._edge:
             edge = self._edge.at(size)
-            chosen = min(chosen, self._edge.cautious(size) - 1)
             low, high = min(low, edge.place - 1 - BAND * edge.error), min(high, edge.place - 1)
         high = min(high, chosen + ABOVE)
         low = max(min(low, chosen - LEAST_BELOW), high - WIDEST)
@@ -49,17 +66,15 @@ class Forecast:
         return LeftOut(size=size, predicted=2**predicted, measured=2**measured, factor=factor)
 
 
-def _edge_trend(studies: Sequence[SizeStudy], found: Sequence[Estimate]) -> Trend | None:
-    """If the last study did not reach its edge, that is taken to have moved with the bottom."""
+def _edges(studies: Sequence[SizeStudy], found: Sequence[Estimate]) -> dict[float, Estimate]:
+    """By size. If the last study did not reach its edge, that has moved with the bottom."""
     edges = {index: _bracket(study) for index, study in enumerate(studies) if study.gamma_div}
-    if not edges:
-        return None
-    if (latest := max(edges)) < len(studies) - 1:
+    if edges and (latest := max(edges)) < len(studies) - 1:
         moved = edges[latest].place + found[-1].place - found[latest].place
         stable = math.log2(studies[-1].curve[-1][0])
         error = math.hypot(edges[latest].error, found[latest].error, found[-1].error)
         edges[len(studies) - 1] = Estimate(max(moved, stable + 0.5), error)
-    return Trend([studies[index].size for index in edges], list(edges.values()))
+    return {studies[index].size: edge for index, edge in edges.items()}
 
 
 def _bracket(study: SizeStudy) -> Estimate:
