@@ -59,8 +59,9 @@ def _range(text: str) -> dict[str, Any]:
 def _end(text: str) -> Any:
     """1e3 is as whole a number as 1000."""
     value = value_of(text)
-    whole = isinstance(value, float) and "." not in text and value.is_integer()
-    return int(value) if whole else value
+    if isinstance(value, float) and "." not in text and value.is_integer():
+        return int(value)
+    return value
 
 
 def _values(text: str) -> list[Any]:

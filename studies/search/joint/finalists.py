@@ -32,8 +32,8 @@ def gains(ledger: SettingLedger, base: SettingLedger) -> list[float]:
     def scores(of: SettingLedger) -> list[float | None]:
         evidence, choice = of.evidence, of.evidence.choice
         runs = [choice, *evidence.seeds(choice.step_size)] if choice else []
-        held = (run if evidence.judged[run].verdict == "stable" else None for run in runs)
-        return [run and base.evidence.score(run) for run in held]
+        score = base.evidence.score
+        return [score(run) if evidence.judged[run].verdict == "stable" else None for run in runs]
 
     pairs = zip(scores(ledger), scores(base), strict=False)
     return [alone - own for own, alone in pairs if own is not None and alone is not None]

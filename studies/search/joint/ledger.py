@@ -8,7 +8,7 @@ from halfstep.studies.analysis.evidence import Evidence
 from halfstep.studies.analysis.losses import Losses
 from halfstep.studies.analysis.verdict import Judgement, lost
 from halfstep.studies.search.ledger import Entry, Ledger
-from halfstep.studies.search.plan import Plan
+from halfstep.studies.search.plan import Plan, Proposal
 from halfstep.studies.search.space import key
 from halfstep.studies.search.tasks import Setting
 
@@ -99,6 +99,10 @@ class SettingLedger(Ledger):
         """The same trials, for a search whose step sizes double this one."""
         search = self.plan.search.model_copy(update={"start": step_size})
         return SettingLedger(self._joint, replace(self.plan, search=search))
+
+    def own(self, proposals: list[Proposal]) -> list[Proposal]:
+        """The same proposals, for this setting."""
+        return [replace(proposal, setting=self.plan.setting) for proposal in proposals]
 
     @property
     def is_base(self) -> bool:
