@@ -31,6 +31,7 @@ _WITHIN_A_WORD = [
     )
 ]
 _NAMED = re.compile(rf"[\w.+-]*{_NAME}", re.IGNORECASE)
+_PLAIN = re.compile(r"[a-z_/]{1,20}|\d{1,8}")
 _NO_SECRET = re.compile(r"true|false|none|null|[01]|\$\{?\w+\}?|\{\w+\}", re.IGNORECASE)
 
 
@@ -48,6 +49,11 @@ def masked(spec: dict[str, Any]) -> dict[str, Any]:
 def secrets_of(command: Mapping[str, Any]) -> set[str]:
     """The secrets in a command's `argv` and `env`."""
     return {word[start:end] for name, word in _words(command) for start, end in _spans(word, name)}
+
+
+def inherited_secrets() -> set[str]:
+    """Those in this process's environment. A plain word or number there is rather a setting."""
+    return {each for each in secrets_of({"env": os.environ}) if not _PLAIN.fullmatch(each)}
 
 
 def without(secrets: Collection[str], value: Any) -> Any:

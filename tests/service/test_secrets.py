@@ -62,7 +62,7 @@ def test_settings_that_only_sound_like_secrets_stay():
 SCRIPT = """
 import os, sys
 assert sys.argv[2] == "--hf-token=second-secret" and os.environ["WANDB_API_KEY"] == "first-secret"
-print(sys.argv, os.environ["WANDB_API_KEY"], os.environ["HUB_TOKEN"])
+print(sys.argv, *map(os.environ.get, ["WANDB_API_KEY", "HUB_TOKEN", "SORT_KEY"]))
 x = 1.0
 for _ in range(30):
     x -= float(sys.argv[1]) * 10 * x
@@ -75,7 +75,7 @@ def test_a_command_gets_its_secrets_and_nothing_shows_or_stores_them(site, tmp_p
     command = ["env", "WANDB_API_KEY=first-secret", sys.executable, "-S", "train.py"]
     command += ["{step_size}", "--hf-token=second-secret"]
     tune = [*HALFSTEP, "tune", "--report", "report.html", "--", *command]
-    env = site.env | {"HUB_TOKEN": "inherited-secret"}
+    env = site.env | {"HUB_TOKEN": "inherited-secret", "SORT_KEY": "created_at"}
     done = subprocess.run(tune, env=env, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     [job] = site.client.jobs.list(limit=1).jobs
@@ -86,7 +86,10 @@ def test_a_command_gets_its_secrets_and_nothing_shows_or_stores_them(site, tmp_p
         assert "first-secret" not in text
         assert "second-secret" not in text
         assert "inherited-secret" not in text
-    assert "'--hf-token=***'] *** ***" in (site.home / f"jobs/{job.id}/logs/0.log").read_text()
+    assert (
+        "'--hf-token=***'] *** *** created_at"
+        in (site.home / f"jobs/{job.id}/logs/0.log").read_text()
+    )
 
 
 @given(

@@ -17,7 +17,7 @@ from halfstep.studies.runners.interface import Monitor
 from halfstep.studies.runners.log import Log
 from halfstep.studies.runners.process import guarded
 from halfstep.studies.search.tasks import Task
-from halfstep.studies.storage.masking import secrets_of
+from halfstep.studies.storage.masking import inherited_secrets
 
 _CHILD = """
 import pickle, sys
@@ -40,7 +40,7 @@ class RemoteFunction:
         with (
             tempfile.TemporaryDirectory(dir=scratch_folder()) as name,
             device_pool().take(monitor.cancelled) as device,
-            Log(Path(name, "log"), secrets_of({"env": os.environ})) as log,
+            Log(Path(name, "log"), inherited_secrets()) as log,
         ):
             mail = Mailbox(Path(name))
             mail.put("task", (self._pickled, task))

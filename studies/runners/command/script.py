@@ -1,7 +1,6 @@
 """One trial of a program: its folder, its run and what came of it."""
 
 import math
-import os
 import secrets
 import shutil
 import signal
@@ -31,7 +30,7 @@ from halfstep.studies.runners.log import Log, log_path, trial_name
 from halfstep.studies.runners.process import Guard, Program, guarded
 from halfstep.studies.search.tasks import Task
 from halfstep.studies.settings.code import Command
-from halfstep.studies.storage.masking import secrets_of
+from halfstep.studies.storage.masking import inherited_secrets, secrets_of
 
 NO_VALIDATION = (
     "No validation loss was found in what the script prints or logs to files, so runs were ranked"
@@ -87,7 +86,7 @@ class _Trial:
         self._top = stack.enter_context(scratch(script.scratch, self._guard))
         folder = script.folder or self._top
         name = trial_name(task.number, script.size)
-        given = secrets_of(self._command.model_dump()) | secrets_of({"env": os.environ})
+        given = secrets_of(self._command.model_dump()) | inherited_secrets()
         self._log = stack.enter_context(Log(log_path(folder, name), given))
         self._trial_dir = stack.enter_context(_trial_dir(folder, name))
         self._cwd, self._protection = script.workspace.root, None
