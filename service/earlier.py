@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import time
 from collections.abc import Callable
@@ -75,11 +76,16 @@ def upload_of(service: Service, spec: Spec) -> RowMapping | None:
 
 
 def _has_more(row: RowMapping, spec: Spec) -> bool:
-    """Whether a script's finished job was left incomplete, or is now asked for more."""
-    code = row["fingerprint"].partition(" ")[2]
-    if not (row["state"] == "succeeded" and code):
+    """Whether a script's finished job was ended by failures, or is now asked for more, not less."""
+    if not (row["state"] == "succeeded" and row["fingerprint"].partition(" ")[2]):
         return False
-    return not (row["result"]["complete"] and same_spec(row["spec"], masked(spec.stored())))
+    result, before, now = row["result"], row["spec"], masked(spec.stored())
+    if same_spec(before, now):
+        return any(each["ended_by"] == "failures" for each in result.get("sizes", [result]))
+    limits = ((before["search"][name], now["search"][name]) for name in BUDGETS)
+    lowered = any((new or math.inf) < (old or math.inf) for old, new in limits)
+    # A measured answer at the target is not given up for another prediction.
+    return not (lowered or (result.get("checked") and before["scale"] != now["scale"]))
 
 
 def _latest(service: Service, spec: Spec) -> str | None:

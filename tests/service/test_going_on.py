@@ -1,7 +1,7 @@
 """A script's finished job goes on from its trials when more is asked of it."""
 
 import pytest
-from command_line import answer, halfstep, stored_jobs
+from command_line import answer, stored_jobs
 from scripts import PYTHON
 
 SCRIPT = """
@@ -69,21 +69,27 @@ def test_a_prediction_gains_a_size_and_a_check_without_running_the_others_again(
     assert launched == {128}
     assert 0 < checked["recommended"] <= 1 / 128
     assert len(stored_jobs()) == 1
+    sizes_run("8,16,32,64", "--resume")
+    assert stored_jobs()[-1].result["recommended"] == checked["recommended"]
     assert sizes_run("16,32,64", "--resume")[1] == {16, 32, 64}
 
 
-def test_a_finished_job_keeps_its_result_when_the_script_has_changed(outside, work):
+@pytest.mark.parametrize("file", ["train.py", "config.json"])
+def test_a_finished_job_keeps_its_result_when_the_script_has_changed(outside, work, file):
     short, _ = run(outside, "tune", "--max-runs", "3")
-    (work / "train.py").write_text(SCRIPT.replace("range(40)", "range(50)"))
+    (work / file).write_text(SCRIPT.replace("range(40)", "range(50)"))
     afresh, launched = run(outside, "tune", "--resume")
     assert len(launched) == afresh["trials"]
     assert any("code has changed" in note for note in afresh["notes"])
     assert stored_jobs()[-1].result["runs"] == short["runs"]
 
 
-def test_a_complete_answer_is_not_gone_on_with(outside):
-    run(outside, "tune")
-    command = [*PYTHON, "train.py", "{step_size}", "10", str(outside)]
-    again = halfstep("tune", "--allow-write", str(outside), "--", *command)
-    assert "--resume" not in again.stderr
-    assert len(stored_jobs()) == 2
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [((), ()), (("--max-runs", "3"), ("--max-runs", "3")), ((), ("--max-runs", "3"))],
+)
+def test_a_job_that_is_asked_for_no_more_keeps_its_result(outside, first, second):
+    before, _ = run(outside, "tune", *first)
+    again, launched = run(outside, "tune", "--resume", *second)
+    assert len(launched) == again["trials"]
+    assert stored_jobs()[-1].result["runs"] == before["runs"]

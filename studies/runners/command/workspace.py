@@ -20,6 +20,8 @@ NEVER_COPIED = {".git", ".hg", "node_modules"}
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 SOURCE_SUFFIXES = {".py", ".sh", ".r", ".R", ".jl", ".js", ".yaml", ".yml", ".toml", ".ini", ".cfg"}
 NAMED_SUFFIXES = {*SOURCE_SUFFIXES, ".json"}
+_HOLDS_SETTINGS = re.compile(r"conf|cfg|param|setting|option|args", re.IGNORECASE)
+"""JSON is also data and results, so it counts only where its path says that it holds settings."""
 
 _NEIGHBOUR = re.compile(rb"(?<![\w./])(?:\.\./){1,%d}\w[\w.-]{0,200}" % LEVELS_UP)
 
@@ -92,7 +94,11 @@ def source_files(workspace: Workspace, words: Iterable[str]) -> list[Path]:
     """The code and settings in a working folder, and those that a command's `words` name."""
     root = workspace.root
     named = (root / word.rpartition("=")[2] for word in words if len(word) < 200)
-    listed = (root / at for at in workspace.files if at.suffix in SOURCE_SUFFIXES)
+    listed = (
+        root / at
+        for at in workspace.files
+        if at.suffix in (NAMED_SUFFIXES if _HOLDS_SETTINGS.search(str(at)) else SOURCE_SUFFIXES)
+    )
     found = {*listed, *(path for path in named if path.suffix in NAMED_SUFFIXES)}
     return sorted(path for path in found if path.is_file())
 
