@@ -126,6 +126,7 @@ def _of_choice(ledger: Ledger, choice: Run, ended_by: EndedBy | None) -> Iterato
             " Stopping there would gain."
         )
     others = [run for run in ledger.evidence.seeds(choice.step_size) if run.finished]
+    yield from _of_a_bad_seed(ledger.evidence, choice, others)
     distinct = [run for run in others if run.losses.curve != choice.losses.curve]
     if not ledger.plan.seeds or (len(others) == len(ledger.plan.seeds) and distinct):
         return
@@ -136,4 +137,16 @@ def _of_choice(ledger: Ledger, choice: Run, ended_by: EndedBy | None) -> Iterato
             "The code gives the same run on any seed that halfstep offers, so the answer rests on"
             " one seed, and may owe something to luck. To check it, seed the code with {seed}, or"
             " give a function a seed argument."
+        )
+
+
+def _of_a_bad_seed(evidence: Evidence, choice: Run, others: list[Run]) -> Iterator[str]:
+    """A further seed's run may hold, and yet end with a quarter of the score's gain undone."""
+    if not (others and (worst := evidence.series(max(others, key=evidence.score)))):
+        return
+    start = max(series.head[0] for run in evidence.stable if (series := evidence.series(run)))
+    if worst.tail - evidence.score(choice) > (start - evidence.score(choice)) / 4 > 0:
+        yield (
+            f"On another seed this step size did far worse, with {worst.shown(worst.tail):.4g}."
+            " A smaller one may be more dependable."
         )

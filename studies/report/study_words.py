@@ -22,6 +22,7 @@ WHAT_NEXT = {
     "all_diverged": "Allow smaller learning rates, or check the start point and the data's scale.",
     "no_progress": "Try another start point, or more steps.",
 }
+WIDE_BRACKET = 4.1
 EDGE_LABELS = {
     "blew_up": "Blows up at",
     "collapsed": "Collapses at",
@@ -133,7 +134,10 @@ def _change(result: StudyResult) -> str:
 
 def _edge(result: StudyResult) -> Iterator[Fact]:
     edge, stable = result.gamma_div, result.largest_stable
-    if edge:
+    if edge and stable and edge > WIDE_BRACKET * stable:
+        value = f"{number(stable)} to {number(edge)}"
+        yield Fact(label=EDGE_LABELS[result.cause], value=value, detail="somewhere between these")
+    elif edge:
         label = EDGE_LABELS[result.cause] + " about" * result.approximate
         detail = f"stable at {number(stable)}" if stable else "nothing below was stable"
         if result.recommended:

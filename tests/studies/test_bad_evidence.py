@@ -185,3 +185,14 @@ def test_a_run_that_stops_itself_once_its_score_stalls_has_not_failed():
     assert min(trial.steps for trial in runs if trial.step_size < 0.1) < 20
     assert "failed" not in {trial.verdict for trial in runs}
     assert len({trial.step_size for trial in runs}) == len(runs)
+
+
+@pytest.mark.parametrize("spike", [0, 0.5])
+def test_a_further_seed_that_scores_far_worse_is_reported(spike):
+    def train(step_size, seed):
+        for step in range(40):
+            loss = (1 - 20 * step_size) ** (2 * step) + seed / 1e6
+            yield {"loss": loss, "val_loss": loss + spike * (seed == 1)}
+
+    notes = tune(train, search={"thorough": True}).notes
+    assert any("did far worse" in note for note in notes) == bool(spike)

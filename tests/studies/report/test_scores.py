@@ -8,6 +8,7 @@ import pytest
 
 from halfstep.studies import tune
 from halfstep.studies.report import plot
+from halfstep.studies.report.presentation import in_words
 from halfstep.studies.report.spreadsheet import trials_csv
 from halfstep.studies.report.study_figures import study_figures
 from halfstep.studies.report.terminal import chart
@@ -94,3 +95,9 @@ def test_a_scores_name_is_no_markup_in_a_figure(both):
     known["score"]["name"] = "<a href='x'>%{y}"
     for figure in study_figures(known, both.history):
         assert "<a href" not in figure.model_dump_json(include={"data", "layout"})
+
+
+def test_a_wide_bracket_is_shown_as_a_range_and_not_as_about_its_top():
+    search = {"name": "grid", "values": [1e-3, 0.1, 100], "refine": False}
+    result = tune({"problem": {"name": "quadratic", "eigenvalues": [1.0]}, "search": search})
+    assert ("Blows up at", "0.1 to 100") in [(f.label, f.value) for f in in_words(result).facts]
