@@ -18,6 +18,8 @@ from halfstep.studies.settings.scale import FEWEST_RUNS
 
 WITH_EDGE = FEWEST_RUNS + 0.5
 """The runs within which an aimed study also looks for the edge, as runs that diverge are short."""
+AMPLE = 10
+"""The runs within which nearly every ordinary study ends."""
 
 
 def scale(runner: Runner, context: Context) -> ScaleResult:
@@ -111,10 +113,9 @@ class _Job:
         return math.ldexp(last, round(math.log2(expected / last)))
 
     def _first(self) -> Search:
-        """Once it has its answer, it leaves enough of a budget for the later studies."""
-        if not (budget := self._search.max_runs):
-            return self._search
-        return self._outlined(max(budget - WITH_EDGE * (len(self._scale.tuned) - 1), FEWEST_RUNS))
+        """Once it has its answer, it leaves enough of a tight budget for the later studies."""
+        own = (self._search.max_runs or math.inf) - WITH_EDGE * (len(self._scale.tuned) - 1)
+        return self._outlined(max(own, FEWEST_RUNS)) if own < AMPLE else self._search
 
     def _aimed(self, start: float, outline: float | None = None) -> Search:
         """The step size in use is compared with the answer only at the target."""
