@@ -17,6 +17,7 @@ from halfstep.studies.analysis.losses import LEAST_FOR_NOISE, Losses
 from halfstep.studies.analysis.run import Run
 from halfstep.studies.analysis.verdict import BLOW_UP, GUARDED, SLIGHT, doomed, judge
 from halfstep.studies.runners.series import Series
+from halfstep.studies.search.joint.standing import pace
 from halfstep.studies.search.pruners import SHARES
 from halfstep.studies.settings.notation import is_number
 
@@ -137,7 +138,8 @@ def _collapsed(run: Run, usual: Run, best: Run) -> bool:
     crawl = min(STILL * best.progress, SLOWED * max(losses.head[0] - losses.tail, 0))
     if losses.level(losses.steps / 2) - losses.tail > 2 * losses.tail_error + crawl:
         return False
-    if run.progress + best.to_come(losses.steps / best.losses.steps) < best.progress / 2:
+    hope = max(best.to_come(losses.steps / best.losses.steps), pace(losses, best.losses))
+    if run.progress + hope < best.progress / 2:
         return True
     ended = replace(run, losses=replace(losses, ending="complete"))
     return doomed(run, usual) and judge([usual, ended])[ended].verdict == "diverged"
