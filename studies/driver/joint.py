@@ -30,8 +30,8 @@ FEWEST_ROUNDS = 6
 SETTINGS_TO_A_RUN = 2
 """Runs that end at once cost no steps, but still a launch, so their number has a limit too."""
 GIVE_VALIDATION = (
-    "Have the code give or print a validation loss, named val_loss. If its loss is one already,"
-    " set the metric to loss (--metric loss)"
+    "Have the code give or print a validation loss, named val_loss, or name its score, as in"
+    " --metric val_acc. If its one loss is a validation loss, pass --metric loss"
 )
 BEGAN = (
     "The search began at {}, for want of a value in use that is in the range and trains. The gain,"

@@ -18,14 +18,13 @@ BY_TRAINING_LOSS = (
     " may overfit: give a validation loss too."
 )
 UNCHECKED = (
-    "Another setting scored better, but the search ended before its edge had been measured, so it"
-    " is not recommended."
+    "Another setting scored better, but the search ended before it had been checked, so it is not"
+    " recommended. Go on with a larger budget."
 )
 NO_EFFECT = (
     "At {}, the losses were exactly those of the setting to begin with. Check that the value"
     " reaches the training, and that nothing sets it again."
 )
-NO_GAIN = "On a further seed it did no better than the step size alone: its lead may be chance."
 
 
 def joint_answer(ledger: JointLedger, name: str, *, out_of_budget: bool) -> StudyResult:
@@ -33,7 +32,7 @@ def joint_answer(ledger: JointLedger, name: str, *, out_of_budget: bool) -> Stud
     base = ledger.base
     leader = next(finalists(ledger)) if ledger.explored else base
     better = not leader.is_base and beats(leader, base)
-    winner = leader if better and is_checked(leader) else base
+    winner = leader if better and is_checked(leader, base) else base
     no_room = bool(base.evidence.choice and not ledger.explored)
     result = answer(winner, name, out_of_budget=out_of_budget or no_room)
     update: dict[str, Any] = {
@@ -58,7 +57,7 @@ def listed(setting: Setting) -> str:
 
 def _why(ledger: JointLedger, winner: SettingLedger) -> str:
     count = len(ledger.settings)
-    if not ledger.explored:
+    if count == 1 or not ledger.explored:
         return "No other setting was tried."
     if ledger.others_all_failed:
         return "The code failed at every other setting, so only the step size was tuned."
@@ -107,8 +106,6 @@ def _notes(ledger: JointLedger, winner: SettingLedger) -> Iterator[str]:
     series = winner.evidence.series(choice)
     if series and series is choice.losses and not (series.held_out or series.maximized):
         yield BY_TRAINING_LOSS
-    if (further := gains(winner, ledger.base)[1:]) and sum(further) <= 0:
-        yield NO_GAIN
 
 
 def _without_effect(ledger: JointLedger) -> Setting:

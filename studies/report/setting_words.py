@@ -32,16 +32,14 @@ def gain(result: StudyResult) -> Iterator[Fact]:
     if alone["setting"] == result.details["setting"]:
         yield Fact(label="Gain", value="none", detail="no other setting did clearly better")
         return
-    way = "higher" if (amount > 0) == score.maximize else "lower"
-    on_one_seed = math.isclose(abs(amount), abs(alone["score"] - score.at_recommended))
+    way = "higher" if score.maximize else "lower"
+    on_one_seed = math.isclose(amount, abs(alone["score"] - score.at_recommended))
     seeds = "" if on_one_seed else ", on further seeds,"
     detail = (
         f"{way} {score.name}{seeds} than tuning the learning rate alone, which gave"
         f" {number(alone['score'])} at {number(alone['step_size'])}"
     )
-    yield Fact(
-        label="Gain" if amount >= 0 else "Worse by", value=number(abs(amount), 2), detail=detail
-    )
+    yield Fact(label="Gain", value=number(amount, 2), detail=detail)
 
 
 def what_mattered(result: StudyResult) -> Iterator[Fact]:

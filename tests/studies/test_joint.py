@@ -284,7 +284,10 @@ def one_loss(runs):
 
 @pytest.mark.parametrize(
     "name",
-    ["wd", "optim.weight_decay", "weight-decay", "attn_pdrop", "lora_dropout", "l2", "reg_lambda"],
+    [
+        *("wd", "optim.weight_decay", "weight-decay", "w_decay", "l2", "reg_lambda", "ridge"),
+        *("attn_pdrop", "lora_dropout", "dropRate", "layerdrop", "model.drop", "keep_prob"),
+    ],
 )
 def test_a_penalty_is_not_ranked_by_the_training_loss(name):
     with pytest.raises(InputError, match=f"space.{name}: the training loss.*val_loss"):
@@ -294,7 +297,10 @@ def test_a_penalty_is_not_ranked_by_the_training_loss(name):
 
 @pytest.mark.parametrize(
     ("name", "metric"),
-    [("wd", "loss"), ("beta2", None), ("lr_decay", None), ("cwd", None), ("region", None)],
+    [
+        ("wd", "loss"),
+        *((name, None) for name in ("beta2", "lr_decay", "cwd", "region", "lr_drop", "l1_size")),
+    ],
 )
 def test_one_loss_ranks_other_settings_and_a_penalty_if_asked(name, metric):
     assert search(one_loss([]), {name: [0.0, 0.1]}, metric=metric).recommended
@@ -410,6 +416,7 @@ def test_a_winner_beat_every_run_of_the_base_on_the_studys_seed(seed):
     best = min(
         t.score for t in alone if t.step_size <= result.details["rate_alone"]["gamma_div"] / 2
     )
+    assert result.details["gain"] >= 0
     assert result.score.at_recommended <= best == result.details["rate_alone"]["score"]
 
 
@@ -422,3 +429,20 @@ def test_code_that_fails_at_every_other_setting_is_not_launched_on_and_on():
     assert sum(trial.verdict == "failed" for trial in result.history) <= 8
     assert "importances" not in result.details
     assert result.recommended
+
+
+@pytest.mark.parametrize("runs", [11, 12, 14])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_winner_and_the_base_have_both_run_on_a_further_seed(seed, runs):
+    def near_the_edge(step_size, seed=0, wd=1e-3, warmup=0):
+        end = 1 + 0.05 * math.log10(wd / 0.1) ** 2 - 0.1 * math.log2(min(step_size, 1))
+        dead = step_size > 0.02 * (1 + wd)
+        for step in range(STEPS):
+            left = math.exp(-6 * step / STEPS) + 0.9 * dead * (step > 0.8 * STEPS)
+            yield {"loss": 4 * left, "val_loss": 4 * left + end * (1 - left) + seed / 1e3}
+
+    result = search(near_the_edge, {"wd": SPACE["wd"]}, runs, seed=seed)
+    confirmed = [trial.setting for trial in result.history if trial.purpose == "confirm"]
+    found, alone = result.details["setting"], result.details["rate_alone"]["setting"]
+    assert found == alone or (found in confirmed and alone in confirmed)
+    assert found != alone or runs < 14

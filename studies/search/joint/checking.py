@@ -3,7 +3,13 @@
 import math
 
 from halfstep.studies.search import edge
-from halfstep.studies.search.joint.finalists import beats, finalists
+from halfstep.studies.search.joint.finalists import (
+    beats,
+    finalists,
+    has_its_edge,
+    has_room,
+    heeds_seeds,
+)
 from halfstep.studies.search.joint.ledger import JointLedger, SettingLedger
 from halfstep.studies.search.plan import Proposal
 from halfstep.studies.search.probes import of_crashes
@@ -23,33 +29,37 @@ def next_round(joint: JointLedger, room: float) -> list[Proposal]:
     spare = room - _for_seeds(base)
     for ledger in finalists(joint):
         wanted = of_crashes(ledger) or _at_the_edge(ledger, base) or edge.checking_round(ledger)
-        if wanted and wanted != edge.confirm(ledger) and not only_narrows(ledger, wanted):
-            hurried = spare < 2 and wanted[0].purpose == "narrow"
-            return ledger.own((hurried and _at_twice_its_choice(ledger)) or wanted)
-        if not ledger.is_base:
-            if spare >= 1 and (rival := _at_its_step_size(base, ledger)):
-                return base.own(rival)
-            if not beats(ledger, base):
-                continue
-        for each in (ledger, base):
-            if seeds := edge.confirm(each):
-                return each.own(seeds)
+        needed = wanted != edge.confirm(ledger) and not only_narrows(ledger, wanted)
+        if needed and (proposals := _within(ledger, wanted, room if ledger.is_base else spare)):
+            return ledger.own(proposals)
+        if not ledger.is_base and spare >= 1 and (rival := _at_its_step_size(base, ledger)):
+            return base.own(rival)
+        if ledger.is_base or (beats(ledger, base) and has_its_edge(ledger)):
+            for each in (ledger, base):
+                if seeds := heeds_seeds(base) and edge.confirm(each):
+                    return each.own(seeds)
     return ledger.own(wanted[: math.floor(room)])
+
+
+def _within(ledger: SettingLedger, wanted: list[Proposal], spare: float) -> list[Proposal]:
+    """The runs for its edge that leave room for the further seeds."""
+    if not wanted or wanted[0].probes:
+        return wanted
+    # With one run left, only this one can show the choice to lie at most at half of the edge.
+    if spare < 2 and (choice := ledger.evidence.choice) and not has_room(ledger):
+        wanted = _untried(ledger, Proposal("narrow", 2 * choice.step_size, prunable=True)) or wanted
+    return wanted[: max(math.floor(spare), 0)]
 
 
 def only_narrows(ledger: SettingLedger, proposals: list[Proposal]) -> bool:
     """Whether the choice stands wherever within its bracket the edge lies."""
-    evidence, choice = ledger.evidence, ledger.evidence.choice
-    if not (choice and proposals and proposals[0].purpose in ("narrow", "half")):
-        return False
-    return choice is evidence.leader and (evidence.largest_stable or 0) >= 2 * choice.step_size
+    narrows = bool(proposals) and proposals[0].purpose in ("narrow", "half")
+    return narrows and ledger.evidence.choice is ledger.evidence.leader and has_room(ledger)
 
 
 def _for_seeds(base: SettingLedger) -> int:
     """The runs of a finalist and the base on further seeds, unless the code ignores those."""
-    wanted = any(proposal.purpose == "confirm" for proposal in edge.confirm(base))
-    made = not all(run.primary for run in base.evidence.runs)
-    return 2 * len(base.plan.seeds) * (wanted or made)
+    return 2 * len(base.plan.seeds) * heeds_seeds(base)
 
 
 def _at_the_edge(ledger: SettingLedger, base: SettingLedger) -> list[Proposal]:
@@ -59,14 +69,6 @@ def _at_the_edge(ledger: SettingLedger, base: SettingLedger) -> list[Proposal]:
         return []
     (size,) = plan.bounded([plan.lattice.shift(max(known, 2 * plan.origin), 0)])
     return [Proposal("widen", size, prunable=True)] * (size > plan.origin)
-
-
-def _at_twice_its_choice(ledger: SettingLedger) -> list[Proposal]:
-    """The one run that can show the choice to lie at most at half of the edge."""
-    choice = ledger.evidence.choice
-    return (
-        _untried(ledger, Proposal("narrow", 2 * choice.step_size, prunable=True)) if choice else []
-    )
 
 
 def _at_its_step_size(base: SettingLedger, finalist: SettingLedger) -> list[Proposal]:

@@ -7,8 +7,9 @@ from halfstep.optimizers.errors import InputError
 from halfstep.studies.analysis.losses import Losses
 
 _PENALTY = re.compile(
-    r"dropout|(?<![a-z])(wd|l1|l2|reg|mixup|cutmix|p?drop)(?![a-z\d])"
-    r"|weight.?decay|drop.?path|label.?smooth|regulari[sz]",
+    r"dropout|weight.?decay|drop.?(path|rate|prob)|(layer|p).?drop$|stochastic.?depth|keep.?prob"
+    r"|label.?smooth|regulari[sz]|(?<![a-z])wd(?![a-z])"
+    r"|(^|[.:])(w.?decay|l1|l2|reg|drop|ridge|lasso|mixup|cutmix).?(reg|penalty|alpha|lambda)?$",
     re.IGNORECASE,
 )
 
@@ -21,5 +22,5 @@ def only_training_loss(run: Losses) -> bool:
 def refuse_penalties(names: Iterable[str], remedy: str) -> None:
     """Refuse a name such as `weight_decay` or `dropout`."""
     for name in filter(_PENALTY.search, names):
-        rule = "the training loss always prefers the least of it, and there is no other loss"
+        rule = "the training loss always prefers the least regularisation, and there is no other"
         raise InputError(f"{rule}. {remedy}", f"hyperparameters.space.{name}")

@@ -56,7 +56,9 @@ class JointSearcher(Searcher):
         if others and not (proposals or base.evidence.choice or broken(base)):
             return others[0].own(self._of_step_size(others[0]))
         if base.evidence.choice and proposals and not proposals[0].probes:
-            enough = checking.only_narrows(base, proposals) or self._joint.runs > spare
+            # Looking for the edge is worth more than its share, as a run that diverges is short.
+            share = spare * (2 if proposals[0].purpose == "widen" else 1)
+            enough = checking.only_narrows(base, proposals) or self._joint.runs > share
             proposals = edge.confirm(base) if enough else proposals
         # Further seeds wait for the end, when the base's best step size may be another.
         return base.own([each for each in proposals if each.purpose != "confirm"])

@@ -88,13 +88,13 @@ def test_a_dataset_travels_to_each_worker_once_and_is_then_dropped(shared, monke
 
 def test_a_setting_reaches_a_worker_in_words_and_in_files(shared, tmp_path):
     body = "print(sys.argv[2], open('a.toml').read()); report(descend())"
-    space = {"wd": [0.5], "a.toml:n": [7]}
+    space = {"beta": [0.5], "a.toml:n": [7]}
     spec = Spec.parse(
-        command(tmp_path / "work", body, "{wd}") | {"hyperparameters": {"space": space}}
+        command(tmp_path / "work", body, "{beta}") | {"hyperparameters": {"space": space}}
     )
     (tmp_path / "work/a.toml").write_text("n = 1")
     result = execute(spec, Context(folder=tmp_path / "job", cluster=shared.address))
-    assert result.details["setting"] == {"wd": 0.5, "a.toml:n": 7}
+    assert result.details["setting"] == {"beta": 0.5, "a.toml:n": 7}
     assert (tmp_path / "job/logs/1.log").read_text().startswith("0.5 n = 7\n")
 
 
