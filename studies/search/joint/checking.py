@@ -30,8 +30,9 @@ def next_round(joint: JointLedger, room: float) -> list[Proposal]:
     for ledger in finalists(joint):
         wanted = of_crashes(ledger) or _at_the_edge(ledger, base) or edge.checking_round(ledger)
         needed = wanted != edge.confirm(ledger) and not only_narrows(ledger, wanted)
-        if needed and (proposals := _within(ledger, wanted, room if ledger.is_base else spare)):
-            return ledger.own(proposals)
+        affordable = wanted if ledger.is_base else _within(ledger, base, wanted, spare)
+        if needed and affordable:
+            return ledger.own(affordable)
         if not ledger.is_base and spare >= 1 and (rival := _at_its_step_size(base, ledger)):
             return base.own(rival)
         if ledger.is_base or (beats(ledger, base) and has_its_edge(ledger)):
@@ -41,13 +42,17 @@ def next_round(joint: JointLedger, room: float) -> list[Proposal]:
     return ledger.own(wanted[: math.floor(room)])
 
 
-def _within(ledger: SettingLedger, wanted: list[Proposal], spare: float) -> list[Proposal]:
-    """The runs for its edge that leave room for the further seeds."""
+def _within(
+    ledger: SettingLedger, base: SettingLedger, wanted: list[Proposal], spare: float
+) -> list[Proposal]:
+    """The runs for its edge that fit in `spare`."""
     if not wanted or wanted[0].probes:
         return wanted
-    # With one run left, only this one can show the choice to lie at most at half of the edge.
-    if spare < 2 and (choice := ledger.evidence.choice) and not has_room(ledger):
-        wanted = _untried(ledger, Proposal("narrow", 2 * choice.step_size, prunable=True)) or wanted
+    if spare < 1.5 and (choice := ledger.evidence.choice) and not has_room(ledger):
+        # The last run must hold, to show that the choice lies at most at half of the edge.
+        held = min(base.evidence.largest_stable or 0, ledger.evidence.gamma_div or math.inf)
+        last = Proposal("narrow", max(2 * choice.step_size, held / 2), prunable=True)
+        wanted = _untried(ledger, last) or wanted
     return wanted[: max(math.floor(spare), 0)]
 
 
