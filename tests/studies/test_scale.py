@@ -80,6 +80,29 @@ def test_an_edge_whose_fall_steepens_is_not_crossed(floor, to):
     assert edge(to) / 8 < result.predicted < 0.75 * edge(to)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wider_network_under_plain_sgd_trains_at_its_prediction(seed):
+    """Its edge stands still up to the largest size, and then falls in proportion."""
+
+    def train(rate, width):
+        draws = np.random.default_rng(seed)
+        x = draws.normal(size=(400, 12))
+        y = np.sin(x[:, 0]) + x[:, 1] * x[:, 2] + 0.4 * draws.normal(size=400)
+        first, second = draws.normal(0, 12**-0.5, (12, width)), draws.normal(0, width**-0.5, width)
+        for _ in range(300):
+            rows = draws.integers(150, size=32)
+            hidden = np.maximum(x[rows] @ first, 0)
+            error = hidden @ second - y[rows]
+            first -= rate * x[rows].T @ (np.outer(error, second) * (hidden > 0)) / 32
+            second -= rate * hidden.T @ error / 32
+            held_out = np.maximum(x[350:] @ first, 0) @ second - y[350:]
+            yield {"loss": np.mean(error**2), "val_loss": np.mean(held_out**2)}
+
+    result = predict(train, sizes=[8, 16, 32], to=256)
+    with np.errstate(all="ignore"):
+        assert not result.predicted or list(train(result.predicted, 256))[-1]["val_loss"] < 1.2
+
+
 def test_flanks_that_move_give_warning_while_the_best_run_stands_still():
     places = [-2.0, 0.0, 2.0]
     valleys = [Valley(places, [left, 0, right]) for left, right in ((1, 1), (0.7, 2), (0.4, 4))]

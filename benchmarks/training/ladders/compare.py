@@ -47,10 +47,12 @@ class Score(NamedTuple):
 
 
 def predict(ladder: Ladder, replays: dict[int, Replay]) -> ScaleResult:
-    def train(rate: float, size: int, seed: int) -> Iterator[dict[str, float]]:
-        return replays[size].train(rate, seed)
+    over = "length" if ladder.over == "steps" else ladder.over  # A replay knows its own steps.
 
-    return scale(train, over="size", sizes=ladder.sizes, to=ladder.to)
+    def train(rate: float, seed: int, **size: int) -> Iterator[dict[str, float]]:
+        return replays[size[over]].train(rate, seed)
+
+    return scale(train, over=over, sizes=ladder.sizes, to=ladder.to)
 
 
 def judge(ladder: Ladder, sweeps: dict[int, Sweep], seed: int) -> Score:

@@ -1,6 +1,7 @@
 """From the studies at some sizes to the step size at another."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from halfstep.studies.analysis.bottoms import Estimate, bottoms
@@ -16,12 +17,19 @@ ABOVE, LEAST_BELOW = 1.8, 0.5
 """Octaves that the range reaches above the prediction at most, and below it at least."""
 FALLEN = 0.4
 """Octaves by which the edge must have come down across the sizes to count as falling."""
+NEAR = 2.5
+"""Octaves within which the best step size lies so near the edge that it must fall with it."""
+_OF_THE_RUN = re.compile(
+    r"batch|bs(z|ize)?$|step|epoch|iter|round|token|length|sample|rows", re.IGNORECASE
+)
+"""Sizes that leave the model as it is."""
 
 
 class Forecast:
     """The fit to studies that each have an answer, the smallest size first."""
 
-    def __init__(self, studies: Sequence[SizeStudy]) -> None:
+    def __init__(self, studies: Sequence[SizeStudy], over: str) -> None:
+        self._over = over
         self.studies, self.sizes = studies, [study.size for study in studies]
         self.bottoms = bottoms([valley_of(study) for study in studies])
         self.best = Trend(self.sizes, self.bottoms)
@@ -37,13 +45,16 @@ class Forecast:
         """The highest place that is safe: half of the edge, as low as that may well lie.
 
         The loss's curvature has a part that grows with the size, and comes to outweigh the rest. So
-        an edge that has begun to fall may go on to fall in proportion to the size.
+        an edge that has begun to fall may go on to fall in proportion to the size. A model's edge
+        may do that without warning, which matters where the best step size lies near it.
         """
         if not self._edge:
             return math.inf
-        edge, beyond = self._edge.cautious(size), math.log2(size / self.sizes[-1])
-        if beyond > 0 and self._edges[0] - self._edges[-1] > FALLEN:
-            edge = min(edge, self._edge.at(self.sizes[-1]).place - beyond)
+        largest, edge = self.sizes[-1], self._edge.cautious(size)
+        last, fall = self._edge.at(largest).place, self._edges[0] - self._edges[-1]
+        exposed = last - self.best.at(largest).place < NEAR and not _OF_THE_RUN.search(self._over)
+        if size > largest and fall > (-FALLEN if exposed else FALLEN):
+            edge = min(edge, last - math.log2(size / largest))
         return edge - 1
 
     def point(self, size: float) -> TrendPoint:
@@ -61,7 +72,7 @@ class Forecast:
     def left_out(self) -> LeftOut:
         """How the other sizes alone predict the bottom of the largest."""
         size, measured = self.sizes[-1], self.bottoms[-1].place
-        predicted = Forecast(self.studies[:-1]).best.at(size).place
+        predicted = Forecast(self.studies[:-1], self._over).best.at(size).place
         factor = 2 ** abs(predicted - measured)
         return LeftOut(size=size, predicted=2**predicted, measured=2**measured, factor=factor)
 

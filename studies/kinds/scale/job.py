@@ -71,7 +71,7 @@ class _Job:
             self._sizes.append(self._study(size, search))
             self._require_answer(self._sizes[-1])
             refuse_if_ignored(self._scale, self._sizes)
-        forecast = Forecast(self._sizes)
+        forecast = Forecast(self._sizes, self._scale.over)
         self._sizes = [
             study.model_copy(update={"minimum": 2**bottom.place})
             for study, bottom in zip(self._sizes, forecast.bottoms, strict=True)
@@ -109,7 +109,7 @@ class _Job:
         assert last is not None
         if len(self._sizes) == 1:
             return last
-        expected = Forecast(self._sizes).point(size).step_size
+        expected = Forecast(self._sizes, self._scale.over).point(size).step_size
         return math.ldexp(last, round(math.log2(expected / last)))
 
     def _first(self) -> Search:
