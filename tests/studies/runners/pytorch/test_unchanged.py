@@ -180,7 +180,8 @@ def test_memory_does_not_grow_from_trial_to_trial():
         return mse(output, target)
 
     def measure(progress):
-        used.append(psutil.Process().memory_info().rss)
+        if not progress.running:  # A slow trial also reports on its way, with its gradients held.
+            used.append(psutil.Process().memory_info().rss)
 
     gc.disable()
     try:
@@ -190,6 +191,7 @@ def test_memory_does_not_grow_from_trial_to_trial():
     finally:
         gc.enable()
     assert sum(trial.verdict == "failed" for trial in result.history) >= 4
+    assert len(used) > 30
     assert max(used) - used[2] < model.weight.nbytes
 
 
