@@ -35,7 +35,7 @@ class Forecast:
         self.best = Trend(self.sizes, self.bottoms)
         edges = _edges(studies, self.bottoms)
         self._edge = Trend(list(edges), list(edges.values())) if edges else None
-        self._edges = [edge.place for edge in edges.values()]
+        self._fall = edges[min(edges)].place - edges[max(edges)].place if edges else 0.0
 
     def edge(self, size: float) -> float | None:
         """Where training should diverge, if it did at any size."""
@@ -51,9 +51,9 @@ class Forecast:
         if not self._edge:
             return math.inf
         largest, edge = self.sizes[-1], self._edge.cautious(size)
-        last, fall = self._edge.at(largest).place, self._edges[0] - self._edges[-1]
+        last = self._edge.at(largest).place
         exposed = last - self.best.at(largest).place < NEAR and not _OF_THE_RUN.search(self._over)
-        if size > largest and fall > (-FALLEN if exposed else FALLEN):
+        if size > largest and self._fall > (-FALLEN if exposed else FALLEN):
             edge = min(edge, last - math.log2(size / largest))
         return edge - 1
 

@@ -97,7 +97,8 @@ def source_files(workspace: Workspace, words: Iterable[str]) -> list[Path]:
     listed = (
         root / at
         for at in workspace.files
-        if at.suffix in (NAMED_SUFFIXES if _HOLDS_SETTINGS.search(str(at)) else SOURCE_SUFFIXES)
+        if at.suffix in SOURCE_SUFFIXES
+        or (at.suffix == ".json" and _HOLDS_SETTINGS.search(str(at)))
     )
     found = {*listed, *(path for path in named if path.suffix in NAMED_SUFFIXES)}
     return sorted(path for path in found if path.is_file())

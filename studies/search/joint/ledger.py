@@ -48,7 +48,8 @@ class JointLedger(Ledger):
     @property
     def others_all_failed(self) -> bool:
         """Whether the code has crashed at each of the other settings that were tried."""
-        endings = {one.ending for e, one in self.ended if not self.at(e.task.setting).is_base}
+        base = key(self.base.plan.setting)
+        endings = {one.ending for entry, one in self.ended if key(entry.task.setting) != base}
         return endings == {"failed"}
 
     @property
