@@ -4,64 +4,9 @@ import math
 import random
 from itertools import count
 
-import numpy as np
 import optuna
 import pytest
-
-from halfstep.optimizers.errors import InputError
-from halfstep.studies import tune
-
-SPACE = {
-    "wd": {"low": 1e-4, "high": 1.0, "log": True},
-    "warmup": [0, 100, 500],
-    "idle": {"low": 0.0, "high": 1.0},
-}
-STEPS = 40
-
-
-def edge(warmup):
-    return {0: 0.02, 100: 0.05, 500: 0.1}[warmup]
-
-
-def truth(step_size, wd, warmup, idle=None):
-    """The validation loss without noise: 1 at its best."""
-    octaves = math.log2(step_size / (edge(warmup) / 8))
-    return 1 + 0.03 * octaves**2 + 0.05 * math.log10(wd / 0.1) ** 2 + 0.1 * (warmup == 0)
-
-
-def train(step_size, seed=0, wd=1e-3, warmup=0, idle=0.5, noise=0.003, steps=STEPS):
-    luck = random.Random(repr((step_size, seed, wd, warmup, idle))).gauss(0, noise)
-    end = min(truth(step_size, wd, warmup), 3.9) + luck
-    for step in range(1, steps + 1):
-        left = math.exp(-6 * (step - 1) / steps)
-        if step_size >= edge(warmup):
-            yield {"loss": 4 * 3.0**step, "val_loss": 4 * 3.0**step}
-        else:
-            yield {"loss": 4 * left + 0.5 * (1 - left), "val_loss": 4 * left + end * (1 - left)}
-
-
-def training(step_size, seed=0, wd=1e-3, warmup=0, idle=0.5):
-    return train(step_size, seed, wd, warmup, idle)
-
-
-def search(code=training, space=SPACE, runs=20, sampler=None, **fields):
-    chosen = {"sampler": sampler} if isinstance(sampler, str) else {}
-    return tune(
-        code,
-        hyperparameters={"space": space, **chosen},
-        search={"current": 1e-3, "max_runs": runs, **fields.pop("search", {})},
-        **({} if chosen else {"sampler": sampler}),
-        **fields,
-    )
-
-
-def assert_checked(result):
-    own = [trial for trial in result.history if trial.setting == result.details["setting"]]
-    verdicts = {trial.step_size: trial.verdict for trial in own if trial.seed == own[0].seed}
-    assert verdicts[result.recommended] == "stable"
-    assert verdicts[result.gamma_div] == "diverged"
-    assert result.recommended <= result.gamma_div / 2
-    assert result.recommended < edge(result.details["setting"]["warmup"]) <= result.gamma_div
+from joint_training import SPACE, STEPS, assert_checked, edge, search, train, truth
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -83,26 +28,6 @@ def test_a_setting_that_does_nothing_is_said_to_matter_least():
     importances = search(runs=30).details["importances"]
     assert sum(importances.values()) == pytest.approx(1)
     assert importances["idle"] < min(0.05, importances["wd"], importances["step_size"])
-
-
-def test_a_setting_that_is_lucky_on_one_seed_does_not_win():
-    def lucky(step_size, seed=0, trick=False):
-        for report in train(step_size, seed, noise=0):
-            shift = trick * (-0.2 if seed == 0 else 0.3) * (4 - report["loss"]) / 3.5
-            yield report | {"val_loss": report["val_loss"] + shift * (report["loss"] <= 4)}
-
-    result = search(lucky, {"trick": [False, True]})
-    assert any(trial.setting["trick"] and trial.seed for trial in result.history)
-    assert result.details["setting"] == {"trick": False}
-    assert result.details["gain"] == 0
-
-
-def test_noise_alone_shows_no_gain_in_the_mean():
-    def noisy(step_size, seed=0, idle=0.5):
-        return train(step_size, seed, idle=idle, noise=0.03)
-
-    results = [search(noisy, {"idle": SPACE["idle"]}, seed=3 * seed) for seed in range(6)]
-    assert np.mean([result.details["gain"] for result in results]) < 0.04
 
 
 def test_one_optuna_study_holds_all_the_parameters(tmp_path):
@@ -160,14 +85,6 @@ def test_a_setting_that_crashes_fails_alone(crashing):
     assert all((t.verdict == "failed") == (t.setting["warmup"] == crashing) for t in result.history)
     failed = any(trial.verdict == "failed" for trial in result.history)
     assert failed == any("out of memory" in note for note in result.notes)
-
-
-def test_code_that_always_crashes_is_an_error():
-    def broken(step_size, wd, warmup, idle):
-        raise OSError("no data")
-
-    with pytest.raises(InputError, match="no data"):
-        search(broken)
 
 
 def test_code_that_breaks_midway_ends_the_search():
@@ -251,68 +168,6 @@ def test_parallel_runs_differ_and_keep_the_budget():
     assert_checked(result)
 
 
-@pytest.mark.parametrize(
-    ("fields", "cause"),
-    [
-        ({"runs": 10}, "max_runs.*at least 11"),
-        ({"search": {"max_trials": 5}}, "max_trials.*at least 11"),
-    ],
-)
-def test_too_small_a_budget_is_refused_before_any_trial(fields, cause):
-    def never(step_size, wd, warmup, idle):
-        pytest.fail("a trial ran")
-
-    with pytest.raises(InputError, match=cause):
-        search(never, **fields)
-
-
-def test_a_sampler_that_cannot_draw_the_space_is_refused_before_any_trial():
-    def never(step_size, wd, warmup, idle):
-        pytest.fail("a trial ran")
-
-    with pytest.raises(InputError, match=r"sampler.*step_size"):
-        search(never, sampler=optuna.samplers.GridSampler({"wd": [0.1]}))
-
-
-def one_loss(runs):
-    def code(step_size, **setting):
-        runs.append(setting)
-        return [report["val_loss"] for report in train(step_size)]
-
-    return code
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        *("wd", "optim.weight_decay", "weight-decay", "w_decay", "l2", "reg_lambda", "ridge"),
-        *("attn_pdrop", "lora_dropout", "dropRate", "layerdrop", "model.drop", "keep_prob"),
-    ],
-)
-def test_a_penalty_is_not_ranked_by_the_training_loss(name):
-    with pytest.raises(InputError, match=f"space.{name}: the training loss.*val_loss"):
-        search(one_loss(runs := []), {"warmup": [0, 100], name: [0.0, 0.1]})
-    assert len(runs) == 1
-
-
-@pytest.mark.parametrize(
-    ("name", "metric"),
-    [
-        ("wd", "loss"),
-        *((name, None) for name in ("beta2", "lr_decay", "cwd", "region", "lr_drop", "l1_size")),
-    ],
-)
-def test_one_loss_ranks_other_settings_and_a_penalty_if_asked(name, metric):
-    assert search(one_loss([]), {name: [0.0, 0.1]}, metric=metric).recommended
-
-
-def test_a_final_number_alone_may_rank_a_penalty():
-    def objective(step_size, wd):
-        return list(train(step_size, wd=wd))[-1]["val_loss"] + 3 * math.exp(-step_size / 1e-4)
-
-    assert search(objective, {"wd": [1e-3, 0.1]}).details["setting"] == {"wd": 0.1}
-
-
 @pytest.mark.parametrize("case", range(12))
 def test_any_training_gets_a_checked_answer_or_none_within_its_budget(case):
     draw = random.Random(case)
@@ -387,39 +242,6 @@ def test_the_smallest_budget_tries_other_values_of_a_list(seed, values):
     assert result.runs <= 9.05
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_better_step_size_is_not_credited_to_a_setting_that_does_nothing(seed):
-    def code(step_size, idle=0.5):
-        return train(step_size, noise=0)
-
-    result = search(code, {"idle": SPACE["idle"]}, 12, seed=seed, search={"current": 1e-5})
-    assert result.details["setting"] == {"idle": 0.5}
-    assert result.details["gain"] == 0
-
-
-def test_a_setting_that_never_reaches_the_training_is_named():
-    def code(step_size, idle="a"):
-        return train(step_size, noise=0)
-
-    result = search(code, {"idle": ["a", "b"]}, sampler="grid")
-    assert any("At idle = b, the losses were exactly" in note for note in result.notes)
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_a_winner_beat_every_run_of_the_base_on_the_studys_seed(seed):
-    def noisy(step_size, seed=0, idle=0.5):
-        return train(step_size, seed, idle=idle, noise=0.05)
-
-    result = search(noisy, {"idle": SPACE["idle"]}, 14, seed=3 * seed)
-    runs = [t for t in result.history if t.verdict == "stable" and t.seed == 3 * seed]
-    alone = [t for t in runs if t.setting == {"idle": 0.5} and t.purpose != "baseline"]
-    best = min(
-        t.score for t in alone if t.step_size <= result.details["rate_alone"]["gamma_div"] / 2
-    )
-    assert result.details["gain"] >= 0
-    assert result.score.at_recommended <= best == result.details["rate_alone"]["score"]
-
-
 def test_code_that_fails_at_every_other_setting_is_not_launched_on_and_on():
     def code(step_size, width=0):
         return train(step_size, idle=range(width))
@@ -429,20 +251,3 @@ def test_code_that_fails_at_every_other_setting_is_not_launched_on_and_on():
     assert sum(trial.verdict == "failed" for trial in result.history) <= 8
     assert "importances" not in result.details
     assert result.recommended
-
-
-@pytest.mark.parametrize("runs", [11, 12, 14])
-@pytest.mark.parametrize("seed", range(4))
-def test_a_winner_and_the_base_have_both_run_on_a_further_seed(seed, runs):
-    def near_the_edge(step_size, seed=0, wd=1e-3, warmup=0):
-        end = 1 + 0.05 * math.log10(wd / 0.1) ** 2 - 0.1 * math.log2(min(step_size, 1))
-        dead = step_size > 0.02 * (1 + wd)
-        for step in range(STEPS):
-            left = math.exp(-6 * step / STEPS) + 0.9 * dead * (step > 0.8 * STEPS)
-            yield {"loss": 4 * left, "val_loss": 4 * left + end * (1 - left) + seed / 1e3}
-
-    result = search(near_the_edge, {"wd": SPACE["wd"]}, runs, seed=seed)
-    confirmed = [trial.setting for trial in result.history if trial.purpose == "confirm"]
-    found, alone = result.details["setting"], result.details["rate_alone"]["setting"]
-    assert found == alone or (found in confirmed and alone in confirmed)
-    assert found != alone or runs < 14
